@@ -18,14 +18,17 @@ function prepare({ root }) {
 
 const checkWritten = (_, { path, content }) => assert.ok(readFileSync(path, "utf8") === content);
 
+const withBare = (call) => ({ toolhost: call, bare: call });
+
 export const jobs = [
   {
     name: "Read a 21 KB file",
     goal: faster(2),
+    bareServer: true,
     runs: 500,
     prepare,
     contenders: {
-      toolhost: (server, { path }) => server.call("read_file", { path }),
+      ...withBare((server, { path }) => server.call("read_file", { path })),
       "server-filesystem": (server, { path }) => server.call("read_text_file", { path }),
       "desktop-commander": (server, { path }) => server.call("read_file", { path }),
     },
@@ -34,11 +37,12 @@ export const jobs = [
   {
     name: "Write a 21 KB file",
     goal: faster(2),
+    bareServer: true,
     runs: 300,
     prepare,
     before: ({ turn }) => ({ content: `// ${turn}\n${text}` }),
     contenders: {
-      toolhost: (server, { path, content }) => server.call("write_file", { path, content }),
+      ...withBare((server, { path, content }) => server.call("write_file", { path, content })),
       "server-filesystem": (server, { path, content }) => server.call("write_file", { path, content }),
       "desktop-commander": (server, { path, content }) => server.call("write_file", { path, content, mode: "rewrite" }),
     },
@@ -47,6 +51,7 @@ export const jobs = [
   {
     name: "Edit one line of a 21 KB file",
     goal: faster(2),
+    bareServer: true,
     runs: 300,
     prepare,
     before({ path, turn }) {
@@ -55,8 +60,9 @@ export const jobs = [
       return { changed, content: text.replace(middle, changed) };
     },
     contenders: {
-      toolhost: (server, { path, changed }) =>
+      ...withBare((server, { path, changed }) =>
         server.call("edit_file", { path, old_string: middle, new_string: changed }),
+      ),
       "server-filesystem": (server, { path, changed }) =>
         server.call("edit_file", { path, edits: [{ oldText: middle, newText: changed }] }),
       "desktop-commander": (server, { path, changed }) =>
@@ -67,10 +73,11 @@ export const jobs = [
   {
     name: "List 100 entries",
     goal: faster(2),
+    bareServer: true,
     runs: 500,
     prepare: ({ root }) => writeFiles(root, Object.fromEntries(names.map((name) => [name, ""]))),
     contenders: {
-      toolhost: (server, { root }) => server.call("list_directory", { path: root }),
+      ...withBare((server, { root }) => server.call("list_directory", { path: root })),
       "server-filesystem": (server, { root }) => server.call("list_directory", { path: root }),
       "desktop-commander": (server, { root }) => server.call("list_directory", { path: root, depth: 1 }),
     },

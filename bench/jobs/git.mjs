@@ -1,33 +1,7 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { appendFileSync } from "node:fs";
-import { join } from "node:path";
 import { atTheFloor } from "../lib/goals.mjs";
-import { seeded, shared, sourceText, word } from "../lib/inputs.mjs";
+import { repository } from "../lib/repository.mjs";
 import { run } from "../lib/servers.mjs";
-
-/** `files` files in the first commit, then commits that each rewrite one. The last file has an unsaved line. */
-const repository = (files, commits) =>
-  shared(`repository ${files} ${commits}`, (root) => {
-    const random = seeded(commits);
-    const git = (args, input) => execFileSync("git", args, { cwd: root, input, env: { PATH: process.env.PATH } });
-    const names = Array.from({ length: files }, (_, index) => `src/part${index % 100}/${word(random)}${index}.ts`);
-    const data = (text) => `data ${text.length}\n${text}\n`;
-    const change = (name) => `M 644 inline ${name}\n${data(sourceText(400, random))}`;
-    const stream = Array.from({ length: commits }, (_, index) => {
-      const head = `commit refs/heads/main\ncommitter Bench <bench@example.com> ${1_700_000_000 + index * 60} +0000\n`;
-      return head + data(`Change ${index + 1}`) + (index ? [names[random(files)]] : names).map(change).join("");
-    });
-    git(["init", "--quiet", "--initial-branch=main"]);
-    git(["fast-import", "--quiet"], stream.join(""));
-    git(["reset", "--quiet", "--hard"]);
-    // A file as new as the index would be read again on every status.
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1100);
-    git(["status", "--short"]);
-    const changed = names.at(-1);
-    appendFileSync(join(root, changed), "unsaved();\n");
-    return { changed, newest: `Change ${commits}` };
-  });
 
 const bare =
   (...args) =>

@@ -1,31 +1,17 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
+import { installModel, modelFolder } from "../lib/embedding-model.mjs";
 import { verdict } from "../lib/goals.mjs";
 import { seeded, word } from "../lib/inputs.mjs";
-import { BENCH } from "../lib/install.mjs";
 import { percentile } from "../lib/race.mjs";
 import { figure } from "../lib/report.mjs";
-import { run } from "../lib/servers.mjs";
 
 const EMBEDDED = 500;
 const GOAL = { count: 10_000, ms: 50 };
 const ANSWER = "The orders table lives in PostgreSQL 15";
 /** One that only meaning can answer, and one whose words are each in about a quarter of the memories. */
 const QUERIES = { meaning: "what database stores purchases", common: "which worker fills the session cache" };
-
-const cache = join(BENCH, "node_modules/.cache/memory");
-const modelFolder = join(cache, "data/models/Xenova/all-MiniLM-L6-v2");
-
-/** toolhost downloads its model at the first search of a store that is not empty. */
-async function install() {
-  if (existsSync(join(modelFolder, "onnx/model_quantized.onnx"))) return;
-  const env = { ...process.env, TOOLHOST_HOME: cache };
-  const call = (...args) => run(process.execPath, [join(BENCH, "../dist/main.js"), "call", ...args], { env });
-  await call("memory_store", "--text", ANSWER);
-  assert.doesNotMatch(await call("memory_search", "--query", QUERIES.meaning), /keywords only/);
-}
 
 /** Embedding 100,000 texts would take many minutes, so the first ones are repeated, each with a number added. */
 function grow(server, count) {
@@ -67,7 +53,7 @@ export const jobs = [
   {
     name: "Search 1,000 to 100,000 memories",
     table: "Memory search (ms)",
-    install,
+    install: installModel,
     prepare: () => ({ toolhost: { config: { memory: { modelFolder } } } }),
     async measure(_, { create, quick }) {
       const server = await create("toolhost").start();

@@ -3,7 +3,7 @@ import { verdict } from "./goals.mjs";
 import { seeded, shuffled, tempFolder } from "./inputs.mjs";
 import { isInstalled, PEERS } from "./peers.mjs";
 import { figure } from "./report.mjs";
-import { createServer } from "./servers.mjs";
+import { createServer, isOnPath } from "./servers.mjs";
 
 /** A process for each call is slow enough for a few runs to settle. */
 const MOST_CLI_RUNS = 9;
@@ -15,6 +15,8 @@ export function percentile(values, fraction) {
 
 /** Runs one job, and returns its rows of the report. */
 export async function race(job, options) {
+  const missing = job.needs?.filter((program) => !isOnPath(program)).join(", ");
+  if (missing) return [{ table: "Skipped", group: job.group, cells: { Job: job.name, Needs: missing } }];
   const servers = [];
   const cleanups = [];
   const skipped = [];
@@ -53,7 +55,13 @@ function enter(job, options, create, takesPart) {
     .filter(([name]) => takesPart(name))
     .flatMap(([name, call]) =>
       (name === "toolhost" ? vias : [undefined]).map((via) => {
-        return { name, via, call, times: [], server: name === "bare" ? undefined : create(name, { via }) };
+        return {
+          name,
+          via,
+          call,
+          times: [],
+          server: name === "bare" && !job.bareServer ? undefined : create(name, { via }),
+        };
       }),
     );
 }
@@ -62,7 +70,7 @@ async function time(job, input, entrants, { quick }) {
   for (const { name, server } of job.cold ? [] : entrants) {
     await server?.start();
     await sleep(server?.settleMs);
-    if (server) await job.fill?.[name]?.(server, input);
+    if (job.fill?.[name]) await server.fill((filled) => job.fill[name](filled, input));
   }
   const runs = quick ? Math.ceil((job.runs ?? 30) / 10) : (job.runs ?? 30);
   const warmups = Math.ceil(runs / 5);
@@ -108,10 +116,10 @@ function rowsFor(job, medians) {
     Result: verdict(job.goal?.isMet({ ours, peer, bare })),
     "Other peers": others.map(named).join(", "),
   };
-  const byWay = { Job: job.name, ...Object.fromEntries(own.map(({ via, ms }) => [via, figure(ms)])) };
-  if (job.vias) return [{ table: "By transport (ms)", cells: { ...byWay, Bare: raced.Bare } }];
+  const byWay = Object.fromEntries(own.map(({ via, ms }) => [via, figure(ms)]));
+  if (job.vias) return [{ table: job.table, cells: { Job: job.title, Size: job.size, ...byWay, Bare: raced.Bare } }];
   return [
     { table: "Speed (ms)", cells: raced },
-    ...(own.length > 1 ? [{ table: "By transport (ms)", cells: byWay }] : []),
+    ...(own.length > 1 ? [{ table: "By transport (ms)", cells: { Job: job.name, ...byWay } }] : []),
   ];
 }

@@ -9,10 +9,21 @@ const PAGE = join(BENCH, "../docs/benchmarks.md");
 export const figure = (value) =>
   value.toLocaleString("en", { maximumFractionDigits: value < 3 ? 2 : value < 30 ? 1 : 0 });
 
+/** The sizes of one job share a row. */
+function bySize(rows) {
+  const merged = [];
+  for (const row of rows) {
+    const last = merged.at(-1);
+    if (!row.Size || last?.Job !== row.Job) merged.push({ ...row });
+    else for (const key of Object.keys(row)) if (key !== "Job" && row[key]) last[key] += ` · ${row[key]}`;
+  }
+  return merged;
+}
+
 function markdown(rows) {
   const columns = [...new Set(rows.flatMap(Object.keys))].filter((column) => rows.some((row) => row[column]));
   const line = (cells) => `| ${cells.map((cell) => String(cell ?? "").replaceAll("|", "\\|")).join(" | ")} |`;
-  const body = rows.map((row) => columns.map((column) => row[column]));
+  const body = bySize(rows).map((row) => columns.map((column) => row[column]));
   return [columns, columns.map(() => "---"), ...body].map(line).join("\n");
 }
 

@@ -10,26 +10,37 @@ function resultOf({ error, result }) {
   return result;
 }
 
-async function handshake(request, notify) {
-  await request("initialize", { protocolVersion: OLD_PROTOCOL, capabilities: {}, clientInfo });
+function onLines(stream, onLine) {
+  let partial = "";
+  stream.setEncoding("utf8").on("end", () => onLine(partial));
+  stream.on("data", (text) => {
+    const lines = text.split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop();
+    for (const line of lines) onLine(line);
+  });
+}
+
+const capabilitiesFor = (form) => (form ? { elicitation: {} } : {});
+const accepting = (form) => ({ action: "accept", content: form });
+
+async function handshake(request, notify, form) {
+  await request("initialize", { protocolVersion: OLD_PROTOCOL, capabilities: capabilitiesFor(form), clientInfo });
   await notify("notifications/initialized");
   return request;
 }
 
-/** Each of these resolves to `request(method, params)`. */
-export function overStdio(child, ended) {
+/** Each of these resolves to `request(method, params)`. With a `form`, every question gets that answer at once. */
+export function overStdio(child, ended, form) {
   const waiting = new Map();
   let lastId = 0;
-  let partial = "";
-  child.stdout.setEncoding("utf8").on("data", (text) => {
-    const lines = text.split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop();
-    for (const message of lines.filter((line) => line.startsWith("{")).map((line) => JSON.parse(line))) {
-      if (message.method) continue;
-      waiting.get(message.id)?.(message);
-      waiting.delete(message.id);
-    }
+  onLines(child.stdout, (line) => {
+    if (!line.startsWith("{")) return;
+    const message = JSON.parse(line);
+    if (message.method === "elicitation/create") send({ id: message.id, result: accepting(form) });
+    if (message.method) return;
+    waiting.get(message.id)?.(message);
+    waiting.delete(message.id);
   });
   let failure;
   ended.then((message) => {
@@ -43,10 +54,10 @@ export function overStdio(child, ended) {
       waiting.set(++lastId, answer);
       send({ id: lastId, method, params });
     }).then(resultOf);
-  return handshake(request, (method) => send({ method }));
+  return handshake(request, (method) => send({ method }), form);
 }
 
-function poster(url, token) {
+function poster(url, token, form) {
   const agent = new Agent({ keepAlive: true });
   const common = {
     authorization: `Bearer ${token}`,
@@ -54,45 +65,49 @@ function poster(url, token) {
     accept: "application/json, text/event-stream",
   };
   let lastId = 0;
-  return (method, params, headers) =>
+  /** Resolves with the last message of the response: the whole body, or an event of a stream. */
+  const post = (message, headers) =>
     new Promise((resolve, reject) => {
-      const id = method.startsWith("notifications/") ? undefined : ++lastId;
       const sent = httpRequest(url, { method: "POST", agent, headers: { ...common, ...headers } }, (response) => {
-        let body = "";
-        response.setEncoding("utf8").on("data", (text) => {
-          body += text;
+        let last;
+        onLines(response, (line) => {
+          if (!/^(data: )?\{/.test(line)) return;
+          last = JSON.parse(line.slice(line.indexOf("{")));
+          if (last.method === "elicitation/create") post({ id: last.id, result: accepting(form) }, headers);
         });
-        response.on("error", reject).on("end", () => resolve({ body, headers: response.headers }));
+        response.on("error", reject).on("end", () => resolve({ ...last, session: response.headers["mcp-session-id"] }));
       });
-      sent.on("error", reject).end(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
+      sent.on("error", reject).end(JSON.stringify({ jsonrpc: "2.0", ...message }));
     });
+  return (method, params, headers) =>
+    post({ id: method.startsWith("notifications/") ? undefined : ++lastId, method, params }, headers);
 }
 
-/** The answer is the whole body, or the last event of a stream. */
-const answerIn = (body) =>
-  resultOf(JSON.parse(body.startsWith("{") ? body : body.slice(body.lastIndexOf("\ndata: ") + 7).split("\n")[0]));
-
-export function overOldHttp(url, token) {
-  const post = poster(url, token);
+export function overOldHttp(url, token, form) {
+  const post = poster(url, token, form);
   const headers = { "mcp-protocol-version": OLD_PROTOCOL };
   const request = async (method, params) => {
     const response = await post(method, params, headers);
-    headers["mcp-session-id"] ??= response.headers["mcp-session-id"];
-    return answerIn(response.body);
+    headers["mcp-session-id"] ??= response.session;
+    return resultOf(response);
   };
-  return handshake(request, (method) => post(method, undefined, headers));
+  return handshake(request, (method) => post(method, undefined, headers), form);
 }
 
-export function overNewHttp(url, token) {
+export function overNewHttp(url, token, form) {
   const post = poster(url, token);
   const _meta = {
     "io.modelcontextprotocol/protocolVersion": NEW_PROTOCOL,
     "io.modelcontextprotocol/clientInfo": clientInfo,
-    "io.modelcontextprotocol/clientCapabilities": {},
+    "io.modelcontextprotocol/clientCapabilities": capabilitiesFor(form),
   };
-  return async (method, params = {}) => {
+  return async function request(method, params = {}) {
     const headers = { "mcp-protocol-version": NEW_PROTOCOL, "mcp-method": method };
     if (params.name) headers["mcp-name"] = params.name;
-    return answerIn((await post(method, { ...params, _meta }, headers)).body);
+    const result = resultOf(await post(method, { ...params, _meta }, headers));
+    const { inputRequests, requestState } = result;
+    if (!inputRequests) return result;
+    const inputResponses = Object.fromEntries(Object.keys(inputRequests).map((key) => [key, accepting(form)]));
+    return request(method, { ...params, requestState, inputResponses });
   };
 }

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { tempFolder, writeFiles } from "./inputs.mjs";
@@ -13,11 +13,14 @@ const TOKEN = "token-for-the-benchmark";
 const PATH = [dirname(rgPath), "/usr/bin", "/bin", process.env.PATH].join(delimiter);
 const cleanEnvironment = (home) => ({ PATH, HOME: home, TMPDIR: home, LANG: "C.UTF-8", DO_NOT_TRACK: "1" });
 
+export const isOnPath = (program) => PATH.split(delimiter).some((folder) => existsSync(join(folder, program)));
+
 /** Runs a program to its end and returns what it printed. */
-export function run(program, args, { input, mayFail, ...options } = {}) {
+export function run(program, args, { input, mayFail, extraEnv, ...options } = {}) {
   return new Promise((resolve, reject) => {
     const stdio = [input === undefined ? "ignore" : "pipe", "pipe", "pipe"];
-    const child = spawn(program, args, { env: cleanEnvironment(options.cwd ?? BENCH), stdio, ...options });
+    const env = { ...cleanEnvironment(options.cwd ?? BENCH), ...extraEnv };
+    const child = spawn(program, args, { env, stdio, ...options });
     const [output, errors] = [[], []];
     child.stdout.on("data", (chunk) => output.push(chunk));
     child.stderr.on("data", (chunk) => errors.push(chunk));
@@ -30,8 +33,8 @@ export function run(program, args, { input, mayFail, ...options } = {}) {
 }
 
 class Server {
-  constructor({ command, env, settleMs = 0, via = "stdio" }, { root, home }) {
-    Object.assign(this, { command, settleMs, via, root, home, env: { ...cleanEnvironment(home), ...env } });
+  constructor({ command, env, settleMs = 0, via = "stdio", form }, { root, home }) {
+    Object.assign(this, { command, settleMs, via, form, root, home, env: { ...cleanEnvironment(home), ...env } });
   }
 
   async start() {
@@ -47,12 +50,17 @@ class Server {
     });
     child.stdin.on("error", () => {});
     this.ended = new Promise((ended) => child.on("error", ended).on("exit", () => ended(`It exited. ${log}`)));
-    if (this.via === "stdio") this.request = await overStdio(child, this.ended);
+    if (this.via === "stdio") this.request = await overStdio(child, this.ended, this.form);
     else {
       const url = await Promise.race([listening, this.ended.then((why) => Promise.reject(new Error(why)))]);
-      this.request = await (this.via === "old http" ? overOldHttp : overNewHttp)(url, TOKEN);
+      this.request = await (this.via === "old http" ? overOldHttp : overNewHttp)(url, TOKEN, this.form);
     }
     return this;
+  }
+
+  /** Lets `work` make many untimed calls. */
+  fill(work) {
+    return work(this);
   }
 
   async tools() {
@@ -92,6 +100,11 @@ class CommandLine extends Server {
     return this;
   }
 
+  async fill(work) {
+    const server = await new Server({ ...this, via: "stdio" }, this).start();
+    await work(server).finally(() => server.close());
+  }
+
   async result(name, args) {
     const [program, ...common] = this.command;
     const options = { cwd: this.root, env: this.env, input: JSON.stringify(args), mayFail: true };
@@ -100,9 +113,10 @@ class CommandLine extends Server {
   }
 }
 
-/** A peer or toolhost, not yet started. `toolhost` holds its extra `args`, `env` and `config`. */
+/** A peer or toolhost, not yet started. `toolhost` holds its extra `args`, `env` and `config`, and its user's `form`. */
 export function createServer(name, { root, via = "stdio", toolhost = {} }, options) {
   const place = { root, home: tempFolder() };
+  if (name === "bare") return new Server({ command: [PEER_NODE, join(BENCH, "lib/bare-server.mjs")] }, place);
   if (name !== "toolhost") return new Server(PEERS[name](place), place);
   if (toolhost.config) writeFiles(place.home, { "toolhost/config.json": JSON.stringify(toolhost.config) });
   const command = [
@@ -112,5 +126,5 @@ export function createServer(name, { root, via = "stdio", toolhost = {} }, optio
     ...(via.endsWith("http") ? ["--http", "--port", "0"] : []),
   ];
   const env = { TOOLHOST_HOME: join(place.home, "toolhost"), TOOLHOST_TOKEN: TOKEN, ...toolhost.env };
-  return new (via === "cli" ? CommandLine : Server)({ command, env, via }, place);
+  return new (via === "cli" ? CommandLine : Server)({ command, env, via, form: toolhost.form }, place);
 }

@@ -23,17 +23,18 @@ async function readDuring(server, path, work) {
 }
 
 /** A job that times small reads while the same server runs a heavy `call`. The other keys are those of any job. */
-export const stallJob = ({ name, prepare, before, call, check, after }) => ({
+export const stallJob = ({ name, fill, before, call, check, after, ...common }) => ({
+  ...common,
   name: `Reads beside ${name}`,
   group: "scale",
   table: `A small read while a heavy call runs (ms; the goal is a p99 under ${MOST_MS})`,
-  prepare,
   async measure(input, { create, quick }) {
     const aside = tempFolder();
     const path = join(aside, "small.ts");
     writeFiles(aside, { "small.ts": TEXT });
     const toolhost = { ...input.toolhost, args: [...(input.toolhost?.args ?? []), "--root", aside] };
     const server = await create("toolhost", { toolhost }).start();
+    await fill?.(server, input);
     await server.call("read_file", { path });
     const times = [];
     const later = [];

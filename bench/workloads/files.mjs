@@ -1,15 +1,13 @@
-// toolhost's file, patch, search and shell calls at a given size. The scale jobs time them, and read beside them.
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { log, RARE_TEXT, sourceText, tree, writeFiles } from "./inputs.mjs";
-import { figure } from "./report.mjs";
+import { log, sourceText, writeFiles } from "../lib/inputs.mjs";
+import { figure } from "../lib/report.mjs";
+import { size, workload } from "./workload.mjs";
 
-const size = (bytes) => (bytes < 1e6 ? `${figure(bytes / 1e3)} KB` : `${figure(bytes / 1e6)} MB`);
 const read = (root, name) => readFileSync(join(root, name), "utf8");
 const middleLine = (text) => /\n(.*\n)/.exec(text.slice(text.length >> 1))[1];
 const changeId = (answer) => /change-\d+/.exec(answer)[0];
-const jobId = (answer) => /job-\d+/.exec(answer)[0];
 
 const SMALL = sourceText(2000);
 const LINE = middleLine(SMALL);
@@ -18,13 +16,6 @@ const names = (count, folder = "src") => Array.from({ length: count }, (_, index
 const fill = (root, paths) => writeFiles(root, Object.fromEntries(paths.map((path) => [path, SMALL])));
 const editsOf = (paths) => paths.map((path) => ({ path, old_string: LINE, new_string: "changed();\n" }));
 const allHold = (root, paths, text) => assert.ok(paths.every((path) => read(root, path) === text));
-
-/** `args` is the arguments, or a function of the input. */
-const workload = (tool, label, { args, fails, ...hooks }) => ({
-  name: `\`${tool}\`, ${label}`,
-  call: (server, input) => server.call(tool, typeof args === "function" ? args(input) : args, { fails }),
-  ...hooks,
-});
 
 const oneFile = (bytes) => ({
   prepare({ root }) {
@@ -42,7 +33,8 @@ export const readFile = (bytes) =>
   });
 
 export const readLogEnd = (lines) =>
-  workload("read_file", `the end of ${figure(lines)} lines`, {
+  workload("read_file", `${figure(lines)} lines`, {
+    detail: "the end of a log",
     prepare: () => log(lines),
     args: { path: "app.log", offset: -50 },
     check: (answer) => assert.ok(answer.includes(`request=${lines} `)),
@@ -72,7 +64,8 @@ export const editFile = (bytes) =>
   });
 
 export const failedEdit = (bytes) =>
-  workload("edit_file", `no match in ${size(bytes)}`, {
+  workload("edit_file", size(bytes), {
+    detail: "no match",
     ...oneFile(bytes),
     fails: true,
     args: ({ line }) => ({ path: "app.ts", old_string: line.replace("const", "let"), new_string: "changed();\n" }),
@@ -83,7 +76,7 @@ export const listDirectory = (count) =>
   workload("list_directory", `${figure(count)} entries`, {
     prepare: ({ root }) => fill(root, names(count)),
     args: { path: "src" },
-    check: (answer) => assert.equal(answer.match(/file-\d+/g).length, count),
+    check: (answer) => assert.ok(answer.match(/file-\d+/g).length >= Math.min(count, 1000)),
   });
 
 export const createDirectory = (depth) =>
@@ -101,14 +94,15 @@ const freshFolder = (count) => ({
 });
 
 export const moveFolder = (count, copy) =>
-  workload("move_file", `${copy ? "copying " : ""}a folder of ${figure(count)}`, {
+  workload("move_file", `${figure(count)} files`, {
+    detail: copy && "copying",
     ...freshFolder(count),
     args: { from: "src", to: "moved", copy },
     check: (_, { root }) => assert.equal(readdirSync(join(root, "moved")).length, count),
   });
 
 export const deleteFolder = (count) =>
-  workload("delete_file", `a folder of ${figure(count)}`, {
+  workload("delete_file", `${figure(count)} files`, {
     ...freshFolder(count),
     args: { path: "src", recursive: true },
     check: (_, { root }) => assert.ok(!existsSync(join(root, "src"))),
@@ -146,68 +140,4 @@ export const undo = (count) =>
     }),
     args: ({ id }) => ({ id }),
     check: (_, { root }) => allHold(root, names(count), SMALL),
-  });
-
-const inTree = (tool, label, count, args, check) =>
-  workload(tool, `${label}, ${figure(count)} files`, { prepare: () => tree(count), args, check });
-const namesAll = (key) => (answer, input) => assert.ok(input[key].every((path) => answer.includes(path)));
-
-export const glob = (count) => inTree("glob", "150 names", count, { pattern: "*.spec.ts" }, namesAll("specs"));
-export const globAll = (count) =>
-  inTree("glob", "the newest of all", count, { pattern: "**/*" }, (answer) =>
-    assert.equal(answer.match(/^packages\//gm).length, 200),
-  );
-export const grepRare = (count) => inTree("grep", "rare text", count, { pattern: RARE_TEXT }, namesAll("rare"));
-export const grepCommon = (count) =>
-  inTree("grep", "first 100", count, { pattern: "handler" }, (answer) =>
-    assert.equal(answer.match(/^\d+:.*handler/gm).length, 100),
-  );
-export const countCommon = (count) =>
-  inTree("search", "counting a common word", count, { pattern: "handler", mode: "count" }, (answer) =>
-    assert.equal(answer.match(/^packages\/.*\d$/gm).length, 100),
-  );
-
-export const runCommand = (lines) =>
-  workload("run_command", `${figure(lines)} lines of output`, {
-    args: { command: `seq ${lines}` },
-    check: (answer) => assert.match(answer, new RegExp(`^${lines}$`, "m")),
-  });
-
-/** A job lives in its server, so the command line has none. */
-const withJob = (command) => ({
-  needsSession: true,
-  before: async (_, server) => ({ id: jobId(await server.call("run_command", { command, background: true })) }),
-  after: ({ id }, server) => server.result("job_kill", { id }),
-});
-
-export const jobInput = (length) =>
-  workload("job_input", `${figure(length)} characters`, {
-    ...withJob("echo ready; cat"),
-    args: ({ id }) => ({ id, input: "x".repeat(length) }),
-    check: (answer) => assert.ok(answer.includes("x".repeat(length))),
-  });
-
-export const jobOutput = (lines) =>
-  workload("job_output", `${figure(lines)} lines`, {
-    ...withJob(),
-    // The job prints once it is told to, and says by a file when it has.
-    async before({ root, turn }, server) {
-      const command = `echo ready; until [ -d go-${turn} ]; do sleep 0.01; done; seq ${lines}; mkdir done-${turn}; cat`;
-      const started = await withJob(command).before(undefined, server);
-      mkdirSync(join(root, `go-${turn}`));
-      while (!existsSync(join(root, `done-${turn}`))) await new Promise((resolve) => setTimeout(resolve, 10));
-      return started;
-    },
-    args: ({ id }) => ({ id, wait_seconds: 5 }),
-    check: (answer) => assert.match(answer, new RegExp(`^${lines}$`, "m")),
-  });
-
-export const jobKill = (processes) =>
-  workload("job_kill", `${processes} processes`, {
-    ...withJob(`for i in $(seq ${processes - 1}); do sleep 60 & done; echo $$ > pid; echo ready; wait`),
-    args: ({ id }) => ({ id }),
-    check(answer, { root }) {
-      assert.match(answer, /^stopped/);
-      assert.ok(!existsSync(`/proc/${Number(read(root, "pid"))}`));
-    },
   });

@@ -1,5 +1,6 @@
 import { decodeAs, detectEncoding, encode, endsLinesInCr, isUnicodeWide, withoutBom } from "../text/codec.ts";
 import { CHUNK_BYTES, type OpenFile, withOpenFile } from "./files.ts";
+import { LineScanner } from "./line-scanner.ts";
 
 export const LONGEST_LINE = 2000;
 // Enough for LONGEST_LINE characters and one more in any encoding, and a whole number of code units.
@@ -97,80 +98,4 @@ async function holdsLf(file: OpenFile, wide: string | undefined, signal: AbortSi
 function wholeCharacters(bytes: Buffer): Buffer {
   const lastStart = bytes.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
   return bytes.subarray(0, Math.max(lastStart, bytes.length - 4));
-}
-
-class LineScanner {
-  total?: number;
-  /** The number of newlines before each chunk that was passed. */
-  private readonly newlinesBefore = [0];
-
-  constructor(
-    private readonly file: OpenFile,
-    readonly newline: Buffer,
-    private readonly signal: AbortSignal,
-  ) {}
-
-  private get isLf(): boolean {
-    return this.newline.length === 1 && this.newline[0] === 10;
-  }
-
-  private endsIn(chunk: Buffer): number[] {
-    const width = this.newline.length;
-    const needle = width === 1 ? (this.newline[0] as number) : this.newline;
-    const ends: number[] = [];
-    for (let at = chunk.indexOf(needle); at !== -1; at = chunk.indexOf(needle, at + 1)) {
-      if (at % width === 0) ends.push(at + width);
-    }
-    return ends;
-  }
-
-  /** The byte at which a line starts, or the file's size when there is no such line. */
-  async seek(line: number): Promise<number> {
-    if (line === 1) return 0;
-    let index = this.newlinesBefore.findLastIndex((newlines) => newlines < line - 1);
-    let newlines = this.newlinesBefore[index] ?? 0;
-    let endsInNewline = true;
-    for await (const chunk of this.file.chunks(this.signal, index * CHUNK_BYTES)) {
-      const inChunk = this.isLf ? countNewlines(chunk) : this.endsIn(chunk).length;
-      if (newlines + inChunk >= line - 1) return index * CHUNK_BYTES + (this.endsIn(chunk)[line - 2 - newlines] ?? 0);
-      newlines += inChunk;
-      this.newlinesBefore[++index] = newlines;
-      endsInNewline = chunk.subarray(-this.newline.length).equals(this.newline);
-    }
-    this.total ??= newlines + (endsInNewline ? 0 : 1);
-    return this.file.size;
-  }
-
-  /** The byte after each line from `start` on. */
-  async *lineEnds(start: number): AsyncGenerator<number> {
-    let position = start;
-    let last = start;
-    for await (const chunk of this.file.chunks(this.signal, start)) {
-      for (const end of this.endsIn(chunk)) {
-        last = position + end;
-        yield last;
-      }
-      position += chunk.length;
-    }
-    if (last < position) yield position;
-  }
-}
-
-/** A word with 1 in each byte that is a newline in the given one, and 0 in the others. */
-function newlineFlags(word = 0): number {
-  const zeroed = word ^ 0x0a0a0a0a;
-  return (~(((zeroed & 0x7f7f7f7f) + 0x7f7f7f7f) | zeroed) & 0x80808080) >>> 7;
-}
-
-/** Looks at 16 bytes a step, which on ordinary lines beats a call of indexOf for each. */
-function countNewlines(chunk: Buffer): number {
-  const words = new Int32Array(chunk.buffer, chunk.byteOffset, (chunk.length >> 4) << 2);
-  let total = 0;
-  for (let at = 0; at < words.length; at += 4) {
-    const flags =
-      newlineFlags(words[at]) + newlineFlags(words[at + 1]) + newlineFlags(words[at + 2]) + newlineFlags(words[at + 3]);
-    total += Math.imul(flags, 0x01010101) >>> 24;
-  }
-  for (let at = words.byteLength; at < chunk.length; at++) if (chunk[at] === 10) total++;
-  return total;
 }

@@ -51,6 +51,9 @@ export class Approval {
   async obtain(subject: { diff: string } | { args: unknown }): Promise<void> {
     const { session, client, job, origin } = this.context;
     const { grants } = session;
+    const shown = "diff" in subject ? cutDiff(subject.diff) : await this.describe(subject.args);
+    // Another call's question may have been answered meanwhile.
+    if (this.isGiven()) return;
     // The answer may never come where the client works in rounds, or where a job holds the question.
     const isShared = this.isOnce() && client.mostRequests === undefined && origin === "client" && !job.id;
     const earlier = isShared && grants.open.get(this.grantKey);
@@ -58,7 +61,7 @@ export class Approval {
       await job.offTheClock(earlier);
       if (this.isGiven()) return;
     }
-    const confirming = this.confirm("diff" in subject ? cutDiff(subject.diff) : this.describe(subject.args));
+    const confirming = this.confirm(shown);
     if (isShared)
       grants.open.set(
         this.grantKey,
@@ -72,8 +75,9 @@ export class Approval {
     return !widensPolicy && (this.context.policy.tiers[tool] ?? tier) === "once";
   }
 
-  private describe(args: unknown): string {
+  private async describe(args: unknown): Promise<string> {
     const { preview, command } = this.intent;
+    if (typeof preview === "function") return preview();
     if (preview !== undefined || !command) return preview ?? JSON.stringify(args, null, 1);
     const quoted = (word: string) => (/^[\w./:=@+-]+$/.test(word) ? word : JSON.stringify(word));
     const line = typeof command.line === "string" ? command.line : command.line.map(quoted).join(" ");

@@ -33,8 +33,11 @@ export interface ToolContext extends Scope, Access {
 export interface Intent {
   tier?: Tier;
   effect?: Effect;
-  /** What the confirmation shows. By default the diff, the command with its folder, or the arguments. */
-  preview?: string;
+  /**
+   * What the confirmation shows. By default the diff, the command with its folder, or the arguments.
+   * A function runs only when the user is to be asked, and may throw to spare them the question.
+   */
+  preview?: string | (() => Promise<string>);
   /** Shell text, or a program's arguments. Deny rules and the git blocks are checked against it. */
   command?: { line: string | readonly string[]; cwd?: string };
   /** `host:port` or `server/tool`. Pattern rules match it, and a grant is for it alone. */

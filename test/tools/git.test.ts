@@ -1,10 +1,11 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { makeRepository, words } from "../support/git.ts";
 import { posixTest, testWith } from "../support/requires.ts";
 import { accept, decline, eventually, start } from "../support/server.ts";
-import { tempFolder } from "../support/workspace.ts";
+import { tempFolder, writeFiles } from "../support/workspace.ts";
 
 const hook = ({ top }, name, script) =>
   fs.writeFileSync(join(top, ".git/hooks", name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
@@ -177,6 +178,25 @@ test("checkout takes refs only, and loses nothing", async () => {
   expect(await server.ok("git_checkout", { target: "docs" })).toBe("On docs, no upstream\nUnstaged:\n M docs/a.txt");
   expect(await server.ok("git_branch", { name: "main", delete: true })).toContain("Deleted branch main");
   expect(await server.ok("git_checkout", { target: "HEAD~1" })).toContain("HEAD detached at");
+});
+
+test("a commit's confirmation names its files, and none is asked for when there is nothing to commit", async () => {
+  const server = await makeRepository().serve({ answer: () => accept() });
+  expect(await server.fails("git_commit", { message: "Nothing" })).toContain("There is no change to commit");
+  expect(server.asked).toHaveLength(0);
+  server.write({ "b.txt": "new\n" });
+  expect(await server.ok("git_commit", { message: "Add b" })).toMatch(/^Committed/);
+  expect(server.asked.map(({ message }) => message)).toEqual([expect.stringMatching(/Add b\n\nb.txt$/)]);
+});
+
+test.for([".gitconfig", ".config/git/config"])("settings in a new ~/%s count at once", async (name) => {
+  const home = tempFolder();
+  const env = { HOME: home, XDG_CONFIG_HOME: "", GIT_CONFIG_NOSYSTEM: "1" };
+  const server = await start({ root: makeRepository().top, env });
+  await sleep(100);
+  await server.ok("git_status");
+  writeFiles(home, { [name]: "[alias]\nsync = push --force\n" });
+  expect(await server.fails("git", words("sync"))).toContain("sync is an alias");
 });
 
 test("a stash comes back, survives a conflict, and asks each time before it is dropped", async () => {

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { Refusal } from "../../errors.ts";
 import { absolutePath, entryAt, realPath } from "../real-path.ts";
@@ -27,6 +28,13 @@ function stampOf(path: string): number {
   }
 }
 
+/** Where git looks for the user's own settings. Its listing names none that is missing or empty. */
+function usersFiles(): string[] {
+  const { GIT_CONFIG_GLOBAL, HOME = homedir(), XDG_CONFIG_HOME } = process.env;
+  if (GIT_CONFIG_GLOBAL) return [resolve(GIT_CONFIG_GLOBAL)];
+  return [join(HOME, ".gitconfig"), join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "config")];
+}
+
 /** A repository's configuration as git listed it, good for as long as the files behind it stay the same. */
 export class Settings {
   private readonly all: Setting[];
@@ -54,7 +62,7 @@ export class Settings {
     });
     const own = ["config", "config.worktree", "commondir"].map((name) => join(gitFolder, name));
     if (gitFolder !== join(top, ".git")) own.push(join(top, ".git"));
-    this.stamps = [...new Set([...own, ...files])].map((path) => {
+    this.stamps = [...new Set([...own, ...usersFiles(), ...files])].map((path) => {
       const stamp = stampOf(path);
       return [path, stamp > listedAt - SETTLED_MS ? Number.NaN : stamp];
     });

@@ -146,5 +146,15 @@ export async function runProgram(
   if (timedOut) throw new ToolError(`${spec.program} did not finish in ${timeoutSeconds} s and was stopped.`);
   if (size > maxBytes) throw new ToolError(`${spec.program} wrote over ${formatSize(maxBytes)}. Ask for less.`);
   const stdoutBytes = Buffer.concat(stdout);
-  return { code, stdoutBytes, stdout: stdoutBytes.toString(), stderr: Buffer.concat(stderr).toString() };
+  let text: string | undefined;
+  return {
+    code,
+    stdoutBytes,
+    // A large patch is wanted only as bytes.
+    get stdout() {
+      text ??= stdoutBytes.toString();
+      return text;
+    },
+    stderr: Buffer.concat(stderr).toString(),
+  };
 }

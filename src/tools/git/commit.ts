@@ -134,12 +134,14 @@ export const gitCommit = defineTool({
     path,
   },
   example: { message: "Fix the sum" },
-  async assess({ message, files, path }, context) {
-    const repository = Repository.open(context, path);
-    const lines = (await planCommit(repository, files)).taken.map(({ name }) => repository.shown(name));
-    const preview = [`Commit in ${repository.top}:`, message, "", ...someLines(lines, 50)].join("\n");
-    return { ...asCommand(path, "commit", `--message=${message}`, "--", ...(files ?? [])), preview };
-  },
+  assess: ({ message, files, path }, context) => ({
+    ...asCommand(path, "commit", `--message=${message}`, "--", ...(files ?? [])),
+    async preview() {
+      const repository = Repository.open(context, path);
+      const lines = (await planCommit(repository, files)).taken.map(({ name }) => repository.shown(name));
+      return [`Commit in ${repository.top}:`, message, "", ...someLines(lines, 50)].join("\n");
+    },
+  }),
   async run({ message, files, path }, context) {
     const repository = Repository.open(context, path);
     const plan = await planCommit(repository, files);

@@ -66,9 +66,11 @@ export function namesAnywhere(output: Buffer): string[][] {
   ];
 }
 
+const isPlainUtf8 = (bytes: Buffer) => isUtf8(bytes) && !bytes.includes(0);
+
 /** git prints each file's lines as they are stored, between lines of its own in UTF-8. */
 export async function toText(output: Buffer): Promise<string> {
-  if (isUtf8(output) && !output.includes(0)) return output.toString();
+  if (isPlainUtf8(output)) return output.toString();
   const whole = await detectEncoding(output);
   if (whole === undefined) return `[${formatSize(output.length)} of binary data]\n`;
   if (isUnicodeWide(whole)) return decodeAs(output, whole);
@@ -84,6 +86,8 @@ export async function toText(output: Buffer): Promise<string> {
 }
 
 export async function joinSections(sections: readonly Section[]): Promise<string> {
+  const whole = Buffer.concat(sections.map(({ bytes }) => bytes));
+  if (isPlainUtf8(whole)) return whole.toString();
   const pace = pacer();
   let text = "";
   for (const { bytes } of sections) {

@@ -124,7 +124,7 @@ async function refuseOverwriting(repository: Repository, incoming: string[]): Pr
   const differ = (filter: string) => differing(repository, `--diff-filter=${filter}`, "HEAD", "FETCH_HEAD", "--");
   const added = new Set(hasHead ? await differ("A") : incoming);
   // Where case does not count, a file whose name only changes case seems to be there already.
-  const removed = new Set((hasHead ? await differ("D") : []).map((name) => name.toLowerCase()));
+  const removed = new Set((hasHead && added.size > 0 ? await differ("D") : []).map((name) => name.toLowerCase()));
   const pace = pacer(repository.access.signal);
   for (const name of incoming.filter((each) => added.has(each) && !removed.has(each.toLowerCase()))) {
     if (entryAt(repository.real(name))?.isFile()) {
@@ -165,14 +165,13 @@ export const gitPull = defineTool({
     // Left without a choice, git refuses to pull into a branch that has diverged.
     const settings = (await repository.settings()).get("pull.rebase") ? [] : ["pull.rebase=false"];
     const output = await repository.run(["pull", "--quiet", "--no-edit", ...source], { settings });
-    const status = await describeStatus(repository);
+    const [status, after = ""] = await Promise.all([describeStatus(repository), commitOf(repository, "HEAD")]);
     if (output.code !== 0) {
       const hasStopped = operationIn(repository) && status.includes("\nConflicts:");
       throw hasStopped
         ? new ToolError(`The pull stopped at conflicts.\n${status}`)
         : failure(repository, output, "Not pulled.");
     }
-    const after = (await commitOf(repository, "HEAD")) ?? "";
     if (before === after) return `Already up to date.\n${status}`;
     if (!before) return `Pulled up to ${after.slice(0, 7)}\n${status}`;
     const counts = await repository.ask(["diff", ...NO_DIFF_PROGRAMS, "--numstat", "-z", before, after, "--"]);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { figure } from "../lib/report.mjs";
 import { program, workload } from "./workload.mjs";
 
@@ -35,7 +36,9 @@ export const jobOutput = (lines) =>
       const command = `echo ready; until [ -d go-${turn} ]; do sleep 0.01; done; seq ${lines}; mkdir done-${turn}; cat`;
       const started = await withJob(command).before(undefined, server);
       mkdirSync(join(root, `go-${turn}`));
-      while (!existsSync(join(root, `done-${turn}`))) await new Promise((resolve) => setTimeout(resolve, 10));
+      while (!existsSync(join(root, `done-${turn}`))) await sleep(10);
+      // A model takes longer than this to come back to a job.
+      await sleep(250);
       return started;
     },
     args: ({ id }) => ({ id, wait_seconds: 5 }),

@@ -33,6 +33,7 @@ export async function runCommand(context: ToolContext, command: Command): Promis
       if (text === "\x03") running.interrupt();
       else if (text === "\x04") running.closeInput();
       else running.write(text);
+      job.notify();
     };
   }
   const ticker =

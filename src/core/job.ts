@@ -41,6 +41,7 @@ export class Job {
   private timer?: NodeJS.Timeout;
   private timeLeft: number;
   private timerStart = 0;
+  private quietSince = 0;
   private requestsMade = 0;
   private requestsOpen = 0;
 
@@ -148,12 +149,14 @@ export class Job {
   async settle(ms: number, isOver?: () => boolean): Promise<void> {
     const deadline = Date.now() + ms;
     while (!this.result && Date.now() < deadline && !isOver?.()) {
-      const left = deadline - Date.now();
-      if (!(await this.waitForChange(this.output.hasNews ? Math.min(left, QUIET_MS) : left))) return;
+      const left = (this.output.hasNews ? Math.min(deadline, this.quietSince + QUIET_MS) : deadline) - Date.now();
+      if (left <= 0 || !(await this.waitForChange(left))) return;
     }
   }
 
-  private notify(): void {
+  /** Says that something has happened, from which a pause is counted. */
+  notify(): void {
+    this.quietSince = Date.now();
     this.change?.resolve();
     this.change = undefined;
   }

@@ -1,4 +1,5 @@
 import * as fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { withoutSecrets } from "../../src/host/process/environment.ts";
 import { shellArguments, shellCandidates } from "../../src/host/process/shell.ts";
@@ -176,6 +177,17 @@ posixTest("a job takes input, with or without a terminal", async () => {
   expect(await server.ok("job_input", { id: "job-2", input: "Bo\n" })).toContain("hello Bo");
   expect(await server.ok("job_input", { id: "job-2", input: "\x03" })).toMatch(/^exit 130/);
   expect(await run(server, "exit 7", { background: true })).toBe("exit 7");
+});
+
+posixTest("job_input waits for the answer, also where older output has not been fetched", async () => {
+  const server = await start();
+  const command =
+    "echo ready; until [ -e go ]; do sleep 0.01; done; echo old; touch said; read line; echo got $line; cat";
+  await run(server, command, { background: true });
+  server.write({ go: "" });
+  await eventually(() => server.exists("said")).toBe(true);
+  await sleep(400);
+  expect(await server.ok("job_input", { id: "job-1", input: "it" })).toBe("job-1: running\nold\ngot it");
 });
 
 test("children get no variable that looks like a secret, unless passEnv names it", () => {

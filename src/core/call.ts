@@ -46,7 +46,7 @@ export function callTool(scope: Scope, name: string, rawArguments: unknown): Pro
     });
     const { note, ...result } = typeof outcome === "string" ? { text: outcome, note: undefined } : outcome;
     const notes = [note, ...notices].flatMap((line) => (line ? [`[${line}]`] : []));
-    const bounded = bound(result.text, scope.config.toolOutputTruncation, context.scratch);
+    const bounded = await bound(result.text, scope.config.toolOutputTruncation, context.scratch);
     const finished = { ...result, text: [bounded, ...notes].filter(Boolean).join("\n").toWellFormed() };
     record(context, listing?.name ?? name, trace, finished, performance.now() - started);
     return finished;

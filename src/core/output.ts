@@ -1,3 +1,4 @@
+import { pacer } from "../host/pace.ts";
 import { SavedOutput } from "../host/saved-output.ts";
 import type { Scratch } from "../host/scratch.ts";
 import { excerpt, findErrorLines, fits, foldRepeats, type Limits } from "../text/excerpt.ts";
@@ -64,10 +65,15 @@ class Window {
 }
 
 /** The one bound on what any tool returns. */
-export function bound(text: string, limits: Limits, scratch: Scratch): string {
+export async function bound(text: string, limits: Limits, scratch: Scratch): Promise<string> {
   if (fits(text, limits)) return text;
   const window = new Window(limits, scratch);
-  window.append(text);
+  const pace = pacer();
+  for (let start = 0; start < text.length; await pace()) {
+    const end = text.indexOf("\n", start + LEAST_HELD) + 1 || text.length;
+    window.append(text.slice(start, end));
+    start = end;
+  }
   return window.render((whole) => whole);
 }
 

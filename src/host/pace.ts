@@ -17,6 +17,14 @@ export function pacer(signal?: AbortSignal): () => Promise<void> | undefined {
   };
 }
 
+/** `map` for a list that may be long. */
+export async function pacedMap<T, U>(items: readonly T[], convert: (item: T) => U): Promise<U[]> {
+  const pace = pacer();
+  const converted: U[] = [];
+  for (const item of items) if (converted.push(convert(item)) % 128 === 0) await pace();
+  return converted;
+}
+
 let lastTurn = Promise.resolve();
 
 /** Gives each of several busy loops a turn of the event loop to itself, so that their work does not add up. */

@@ -2,6 +2,7 @@ import { Console } from "node:console";
 import { join } from "node:path";
 import { parentPort, Worker } from "node:worker_threads";
 import { errorCode, explain, ToolError } from "../errors.ts";
+import { limiter } from "./limiter.ts";
 import { programFolder } from "./locations.ts";
 
 const MEMORY_POLL_MS = 50;
@@ -27,8 +28,6 @@ type Reply<Output> = { output: Output } | { error: string };
 export function workerPool<Input, Output>(name: string, limits: WorkerLimits) {
   const { memoryMb, watchesProcess, timeoutSeconds, threads = 2, idleSeconds = 30 } = limits;
   const idle = new Map<Worker, NodeJS.Timeout>();
-  const waiting = new Set<() => void>();
-  let busy = 0;
   const tooLarge = () => new ToolError(`This needs more than ${memoryMb} MB of memory. Try a smaller part.`);
 
   const take = (): Worker => {
@@ -76,30 +75,8 @@ export function workerPool<Input, Output>(name: string, limits: WorkerLimits) {
       worker.on("message", onReply).on("error", onError).postMessage(input);
     });
 
-  const turn = (signal?: AbortSignal) =>
-    new Promise<void>((resolve, reject) => {
-      signal?.throwIfAborted();
-      const leave = () => waiting.delete(enter) && reject(signal?.reason);
-      const enter = () => {
-        waiting.delete(enter);
-        signal?.removeEventListener("abort", leave);
-        resolve();
-      };
-      signal?.addEventListener("abort", leave);
-      waiting.add(enter);
-    });
-
-  return async (input: Input, signal?: AbortSignal): Promise<Output> => {
-    if (busy < threads) busy++;
-    else await turn(signal);
-    try {
-      return await perform(input, signal);
-    } finally {
-      const [next] = waiting;
-      if (next) next();
-      else busy--;
-    }
-  };
+  const inTurn = limiter(threads);
+  return (input: Input, signal?: AbortSignal): Promise<Output> => inTurn(() => perform(input, signal), signal);
 }
 
 function watchGrowth(megabytes: number, onExcess: () => void): NodeJS.Timeout {

@@ -1,8 +1,11 @@
 import { setMaxListeners } from "node:events";
+import { availableParallelism } from "node:os";
 import { delimiter, isAbsolute, join, parse } from "node:path";
 import { isWithin } from "../../policy/containment.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Access } from "../access.ts";
+import { limiter } from "../limiter.ts";
+import { ownTurn } from "../pace.ts";
 import { entryAt, realEntry, realPath } from "../real-path.ts";
 import { childEnvironment, type Environment, findProjectProgram } from "./environment.ts";
 import { findRuntime, type RuntimeName, runtimes } from "./runtimes.ts";
@@ -63,7 +66,10 @@ export async function findInstalled(access: Access): Promise<{ runtimes: Install
   const folders = PATH.split(delimiter).filter((folder) => isAbsolute(folder));
   // A script finds its interpreter on PATH, and a launcher its settings in the current folder and those above.
   const safePath = folders.filter((folder) => !isInWorkspace(policy, folder)).join(delimiter);
-  const ask = async (program: string, args: string[], env?: Environment) => {
+  // Two dozen programs at once would take the processors from other calls.
+  const inTurn = limiter(availableParallelism() + 1);
+  const run = async (program: string, args: string[], env?: Environment) => {
+    await ownTurn();
     const answer = await runProgram(access, {
       ...{ program, args, env: { ...OFFLINE, ...env, PATH: safePath } },
       configuredCwd: parse(program).root,
@@ -73,6 +79,7 @@ export async function findInstalled(access: Access): Promise<{ runtimes: Install
     }).catch(() => access.signal.throwIfAborted());
     return answer && answer.code === 0 ? `${answer.stdout}\n${answer.stderr}` : undefined;
   };
+  const ask: typeof run = (...command) => inTurn(() => run(...command), access.signal);
   const lacksAppleTools = process.platform === "darwin" && (await ask("/usr/bin/xcode-select", ["-p"])) === undefined;
 
   const inspect = async (name: string, path: string | undefined, args: string[], env?: Environment) => {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { defineTool } from "../../core/tool.ts";
 import { type Entry, listFolder, MOST_ENTRIES } from "../../host/listing.ts";
+import { pacedMap } from "../../host/pace.ts";
 import { locateExisting } from "../../host/paths.ts";
 import { count, formatSize } from "../../text/format.ts";
 
@@ -32,7 +33,7 @@ export const listDirectory = defineTool({
       isCut && `Cut short, as a listing holds ${MOST_ENTRIES} entries; list a folder in it, or use glob`,
       hidden > 0 && `${count(hidden, "hidden entry", "hidden entries")}; set show_hidden`,
     ];
-    return { text: entries.map(format).join("\n") || "(empty)", note: notes.filter(Boolean).join(". ") };
+    return { text: (await pacedMap(entries, format)).join("\n") || "(empty)", note: notes.filter(Boolean).join(". ") };
   },
 });
 

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { authorOf } from "../../core/scope.ts";
 import { defineTool, type ToolContext, type ToolResult } from "../../core/tool.ts";
 import { ToolError } from "../../errors.ts";
+import { pacedMap } from "../../host/pace.ts";
 import { PRIORITIES, STATUSES, type Task, TaskList, taskId } from "../../host/tasks.ts";
 import { shorten } from "../../text/format.ts";
 import { findCycle } from "./cycles.ts";
@@ -127,18 +128,16 @@ const exportTasks = defineTool({
   description: "All tasks as JSON.",
   input: {},
   example: {},
-  run(_args, context) {
-    const rows = listOf(context)
-      .all()
-      .map(({ id, dependsOn, created, updated, ...task }) =>
-        JSON.stringify({
-          id: taskId(id),
-          ...task,
-          depends_on: dependsOn.map(taskId),
-          created: new Date(created),
-          updated: new Date(updated),
-        }),
-      );
+  async run(_args, context) {
+    const rows = await pacedMap(listOf(context).all(), ({ id, dependsOn, created, updated, ...task }) =>
+      JSON.stringify({
+        id: taskId(id),
+        ...task,
+        depends_on: dependsOn.map(taskId),
+        created: new Date(created),
+        updated: new Date(updated),
+      }),
+    );
     return `[${rows.join(",\n")}]`;
   },
 });

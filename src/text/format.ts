@@ -49,3 +49,6 @@ export function sharedEnds<T>(a: ArrayLike<T>, b: ArrayLike<T>): { prefix: numbe
   while (suffix < shorter - prefix && a[a.length - 1 - suffix] === b[b.length - 1 - suffix]) suffix++;
   return { prefix, suffix };
 }
+
+/** Like 10,000. The first `toLocaleString` of a process takes 15 ms, which each command-line call would pay. */
+export const withCommas = (whole: number): string => String(whole).replace(/\B(?=(\d{3})+$)/g, ",");

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { ToolError } from "../../errors.ts";
 import { keyOf } from "../../host/models/key.ts";
 import type { Chat, ChatOptions, Reply } from "../../host/models/model.ts";
+import { loadHttpClient } from "../../host/network/load-client.ts";
 import { listSome } from "../../text/format.ts";
 import { MODEL_EXAMPLES } from "../config/agents.ts";
 import type { Scope } from "../scope.ts";
@@ -67,6 +68,7 @@ export class Run {
     const { config, client } = this.context;
     const full = { ...options, signal: this.signal };
     if (!config.model) return samplingChat(client, full);
+    await loadHttpClient();
     return (await import("../../host/models/provider.ts")).providerChat(config.model, full);
   }
 

@@ -3,6 +3,7 @@ import { ToolError } from "../../errors.ts";
 import { formatSize } from "../../text/format.ts";
 import type { Access } from "../access.ts";
 import { programFolder } from "../locations.ts";
+import { pacer } from "../pace.ts";
 import { locateFolder } from "../paths.ts";
 import { childEnvironment, type Environment, findProgram } from "./environment.ts";
 import { anyRuns, countUnder, killTree, signalGroups } from "./kill.ts";
@@ -145,7 +146,9 @@ export async function runProgram(
   access.signal.throwIfAborted();
   if (timedOut) throw new ToolError(`${spec.program} did not finish in ${timeoutSeconds} s and was stopped.`);
   if (size > maxBytes) throw new ToolError(`${spec.program} wrote over ${formatSize(maxBytes)}. Ask for less.`);
+  const pace = pacer();
   const stdoutBytes = Buffer.concat(stdout);
+  await pace();
   let text: string | undefined;
   return {
     code,

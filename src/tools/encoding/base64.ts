@@ -20,4 +20,5 @@ export function parseBase64(text: string, subject = "The text"): Buffer {
 
 /** Whether the bytes are UTF-8 with no control characters but those of ordinary text. */
 export const isText = (bytes: Buffer): boolean =>
-  isUtf8(bytes) && !bytes.some((byte) => byte < 7 || (byte > 13 && byte < 32 && byte !== 27));
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: it looks for them.
+  isUtf8(bytes) && !/[\0-\x06\x0e-\x1a\x1c-\x1f]/.test(bytes.toString("latin1"));

@@ -4,7 +4,7 @@ import { defineTool } from "../../core/tool.ts";
 import { ToolError } from "../../errors.ts";
 import { changeId } from "../../host/edits/commit.ts";
 import { findEntry, HISTORY, recentEntries } from "../../host/edits/journal.ts";
-import { formatSize } from "../../text/format.ts";
+import { formatSize, withCommas } from "../../text/format.ts";
 
 export const undo = defineTool({
   name: "undo",
@@ -12,7 +12,7 @@ export const undo = defineTool({
   varies: true,
   effect: "change",
   description: "Revert a file change by id (change-1). Without id, list recent changes.",
-  details: `Works after a restart, and is refused if the files have changed since. An undo is a change too, so it can be undone. Listing does not ask. The history keeps ${HISTORY.days} days, ${HISTORY.changes.toLocaleString("en")} changes and ${formatSize(HISTORY.bytes)}, whichever is least. What commands change is not in it.`,
+  details: `Works after a restart, and is refused if the files have changed since. An undo is a change too, so it can be undone. Listing does not ask. The history keeps ${HISTORY.days} days, ${withCommas(HISTORY.changes)} changes and ${formatSize(HISTORY.bytes)}, whichever is least. What commands change is not in it.`,
   input: { id: z.string().optional() },
   example: { id: "change-1" },
   assess: ({ id }) => (id ? {} : { tier: "auto", effect: "read" }),

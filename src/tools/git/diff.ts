@@ -3,7 +3,7 @@ import { defineTool, type ToolResult } from "../../core/tool.ts";
 import { ToolError } from "../../errors.ts";
 import { GIT_LIMITS, type GitOutput, NO_DIFF_PROGRAMS, Repository } from "../../host/git/repository.ts";
 import { pacer } from "../../host/pace.ts";
-import { count, formatSize } from "../../text/format.ts";
+import { count, formatSize, withCommas } from "../../text/format.ts";
 import { asCommand, commitsOnly, files, name, path, someLines } from "./common.ts";
 import { joinSections, type Section } from "./patch.ts";
 import { filterNote } from "./status.ts";
@@ -77,7 +77,7 @@ export const gitDiff = defineTool({
   tier: "auto",
   effect: "read",
   description: "Show unstaged changes, staged ones, or those against target (a commit or A..B).",
-  details: `A diff of over ${LARGE.bytes.toLocaleString("en")} bytes or ${LARGE.files} files leads with each file's added and removed lines; over ${formatSize(GIT_LIMITS.outputBytes)}, that summary is all. Untracked files are not in it. \`files\` are files or folders, or patterns with \`*\`. Secret and denied files are left out and named below the diff. UTF-16 and legacy encodings show as text.`,
+  details: `A diff of over ${withCommas(LARGE.bytes)} bytes or ${LARGE.files} files leads with each file's added and removed lines; over ${formatSize(GIT_LIMITS.outputBytes)}, that summary is all. Untracked files are not in it. \`files\` are files or folders, or patterns with \`*\`. Secret and denied files are left out and named below the diff. UTF-16 and legacy encodings show as text.`,
   input: { target: name.optional(), staged: z.boolean().optional(), files, path },
   example: { target: "HEAD", files: ["src/app.js"] },
   assess: ({ target, staged, files = [], path }) =>

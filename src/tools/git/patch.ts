@@ -41,10 +41,10 @@ function namesIn([, kind, rest = ""]: RegExpMatchArray): string[] {
 
 /** Cuts output that holds patches in git's plain form. The sections' bytes add up to the output. */
 export async function splitPatch(output: Buffer, signal?: AbortSignal): Promise<Section[]> {
+  const pace = pacer(signal);
   const text = output.toString("latin1");
   const find = (pattern: RegExp, from: number) => Object.assign(pattern, { lastIndex: from }).exec(text);
   const sections: Section[] = [];
-  const pace = pacer(signal);
   for (let start = 0; start < text.length; await pace()) {
     const header = find(NEXT_HEADER, start);
     const from = header?.index ?? text.length;
@@ -86,9 +86,14 @@ export async function toText(output: Buffer): Promise<string> {
 }
 
 export async function joinSections(sections: readonly Section[]): Promise<string> {
-  const whole = Buffer.concat(sections.map(({ bytes }) => bytes));
-  if (isPlainUtf8(whole)) return whole.toString();
   const pace = pacer();
+  const whole = Buffer.concat(sections.map(({ bytes }) => bytes));
+  await pace();
+  if (isPlainUtf8(whole)) {
+    const text = whole.toString();
+    await pace();
+    return text;
+  }
   let text = "";
   for (const { bytes } of sections) {
     text += await toText(bytes);

@@ -17,9 +17,12 @@ const labelled = ({ id, categories, isGlobal }: Memory, ...more: string[]) => {
   return `mem-${id}${labels.length > 0 ? ` (${labels.join(", ")})` : ""}`;
 };
 
+const localDay = (time: number) =>
+  new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+
 /** Later lines are indented, so that none can pass for another hit. */
 const describe = (memory: Memory) =>
-  `${labelled(memory, new Date(memory.storedAt).toLocaleDateString("sv"))}: ${memory.text.replaceAll("\n", "\n  ")}`;
+  `${labelled(memory, localDay(memory.storedAt))}: ${memory.text.replaceAll("\n", "\n  ")}`;
 
 async function requireMemory(context: ToolContext, id: string): Promise<Memory> {
   const [, digits] = /^(?:mem-)?(\d{1,15})$/.exec(id.trim()) ?? [];

@@ -4,6 +4,7 @@ import { Approval } from "../../core/approval.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../core/tool.ts";
 import { ToolError } from "../../errors.ts";
 import type { Download, Hop } from "../../host/network/download.ts";
+import { loadHttpClient } from "../../host/network/load-client.ts";
 import { requireReachable } from "../../policy/addresses.ts";
 import { targetOf } from "../../policy/hosts.ts";
 import { type Limits, startWithin } from "../../text/excerpt.ts";
@@ -102,6 +103,7 @@ async function retrace(hops: readonly Hop[], context: ToolContext): Promise<void
 }
 
 async function fetchPage(url: URL, raw: boolean, context: ToolContext): Promise<Page> {
+  await loadHttpClient();
   const [{ download }, { readPage }] = await Promise.all([
     import("../../host/network/download.ts"),
     import("../../host/network/page.ts"),

@@ -2,5 +2,7 @@
 export function sizeOf(value: unknown): number {
   if (value instanceof Uint8Array) return value.length;
   if (typeof value !== "object" || value === null) return String(value ?? "").length;
-  return Object.entries(value).reduce((total, [key, inner]) => total + key.length + sizeOf(inner), 0);
+  let total = 0;
+  for (const key in value) total += key.length + sizeOf(value[key as never]);
+  return total;
 }

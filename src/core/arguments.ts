@@ -65,11 +65,11 @@ function normaliseObject(given: Record<string, unknown>, schema: Schema, owner: 
   const { properties = {} } = schema;
   const result: Record<string, unknown> = {};
   let hasEndLine = false;
-  for (const [key, raw] of Object.entries(given)) {
-    const snake = Object.hasOwn(properties, key)
-      ? key
-      : key.replace(/[A-Z]|-/g, (mark) => `_${mark.toLowerCase()}`.replace("-", ""));
-    const name = [snake, ...(ALIASES.get(snake) ?? [])].find((candidate) => Object.hasOwn(properties, candidate));
+  const isKnown = (name: string) => Object.hasOwn(properties, name);
+  for (const key of Object.keys(given)) {
+    const raw = given[key];
+    const snake = isKnown(key) ? key : key.replace(/[A-Z]|-/g, (mark) => `_${mark.toLowerCase()}`.replace("-", ""));
+    const name = isKnown(snake) ? snake : ALIASES.get(snake)?.find(isKnown);
     // Gemini CLI adds this to every tool, for its own scheduling, and sends it along.
     if (!name && key === "wait_for_previous") continue;
     if (!name) throw new ToolError(`Unknown argument "${shorten(key, 60)}" for ${owner}. ${validNames(schema)}`);

@@ -44,10 +44,10 @@ export function callTool(scope: Scope, name: string, rawArguments: unknown): Pro
       trace.error = error;
       return { text: explain(job.signal.aborted ? job.signal.reason : error), isError: true };
     });
-    const { note, ...result } = typeof outcome === "string" ? { text: outcome, note: undefined } : outcome;
-    const notes = [note, ...notices].flatMap((line) => (line ? [`[${line}]`] : []));
-    const bounded = await bound(result.text, scope.config.toolOutputTruncation, context.scratch);
-    const finished = { ...result, text: [bounded, ...notes].filter(Boolean).join("\n").toWellFormed() };
+    const result: ToolResult = typeof outcome === "string" ? { text: outcome } : outcome;
+    let text = await bound(result.text, scope.config.toolOutputTruncation, context.scratch);
+    for (const note of [result.note, ...notices]) if (note) text += `${text && "\n"}[${note}]`;
+    const finished = { ...result, note: undefined, text: text.toWellFormed() };
     record(context, listing?.name ?? name, trace, finished, performance.now() - started);
     return finished;
   });
@@ -120,10 +120,15 @@ function record(
 ): void {
   const { session, origin } = context;
   const isRefused = error instanceof Refusal;
-  const headline = result.text.slice(0, 400).split("\n", 1)[0] ?? "";
+  const headline = result.isError ? (result.text.slice(0, 400).split("\n", 1)[0] ?? "") : "";
   const success = result.exitCode === undefined ? (result.changeId ?? "ok") : `exit ${result.exitCode}`;
   audit({
-    ...{ at: Date.now(), caller: session.owner, origin, workspace: authorOf(context).workspace, tool, ms },
+    at: Date.now(),
+    caller: session.owner,
+    origin,
+    workspace: authorOf(context).workspace,
+    tool,
+    ms,
     arguments: args,
     decision: isRefused ? "refused" : approval?.reason ? "allowed" : "none",
     reason: isRefused ? headline : (approval?.reason ?? ""),

@@ -40,7 +40,8 @@ export class Job {
   private transcript?: Transcript;
   private timer?: NodeJS.Timeout;
   private timeLeft: number;
-  private timerStart = 0;
+  private timerStart = this.startedAt;
+  private isReleased = false;
   private quietSince = 0;
   private requestsMade = 0;
   private requestsOpen = 0;
@@ -89,9 +90,9 @@ export class Job {
   start(work: () => Promise<ToolResult>): Promise<ToolResult> {
     const { signal, session } = this.scope;
     if (signal.aborted) this.kill();
-    signal.addEventListener("abort", this.kill);
     session.running.add(this);
-    this.startClock();
+    // Most calls end before they wait for anything, and need neither a listener nor a timer.
+    process.nextTick(this.watch);
     work().then((result) => {
       this.release();
       session.running.delete(this);
@@ -161,7 +162,16 @@ export class Job {
     this.change = undefined;
   }
 
+  private readonly watch = (): void => {
+    const { signal } = this.scope;
+    if (this.isReleased) return;
+    if (signal.aborted) this.kill();
+    signal.addEventListener("abort", this.kill);
+    this.startClock();
+  };
+
   private release(): void {
+    this.isReleased = true;
     clearTimeout(this.timer);
     this.scope.signal.removeEventListener("abort", this.kill);
   }
@@ -170,7 +180,8 @@ export class Job {
     this.handOff((id) => `Still running as ${id}. Follow it with job_output, or end it with job_kill.`);
 
   private startClock(): void {
-    if (this.timeLeft === Infinity || this.id !== undefined || this.result) return;
+    if (this.timeLeft === Infinity || this.id !== undefined || this.result || this.requestsOpen > 0) return;
+    clearTimeout(this.timer);
     this.timerStart = Date.now();
     this.timer = setTimeout(this.goOnAsJob, this.timeLeft);
   }

@@ -13,6 +13,8 @@ const LONGEST_PATH = 4096;
 export interface Place {
   /** Absolute, with links resolved, inside the roots. */
   real: string;
+  /** The path in the roots that was asked for, where a link leads from it to the real one. */
+  through?: string;
   /** As results spell it. */
   shown: string;
   /** Undefined when nothing is there. */
@@ -64,10 +66,15 @@ export function locate(access: Access, input: string, use: PathUse, { keepLink }
   if (real !== asked && !isInRoots(access, real) && !access.scratch.holdsOutput(real)) {
     throw new Refusal(outsideRoots(policy, isInRoots(access, asked) ? `${input} goes through a link, and` : asked));
   }
+  const through = real !== asked && isInRoots(access, asked) ? asked : undefined;
+  guardPlace(access, { real, through }, use);
+  return { real, through, shown: displayPath(policy.roots, real), stats: entryAt(real) };
+}
+
+/** Like `guard`, under both names: a link named .env is as secret as a file of that name. */
+export function guardPlace(access: Access, { real, through }: Pick<Place, "real" | "through">, use: PathUse): void {
   guard(access, real, use);
-  // A link named .env is as secret as a file of that name.
-  if (real !== asked && isInRoots(access, asked)) guard(access, asked, use);
-  return { real, shown: displayPath(policy.roots, real), stats: entryAt(real) };
+  if (through) guard(access, through, use);
 }
 
 /** Throws when the root that a path lies in has been deleted. */

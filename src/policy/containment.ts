@@ -9,13 +9,19 @@ export const NO_ROOT =
 
 /** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
 export function isWithin(folder: string, path: string, api: PathApi = nodePath): boolean {
-  const canonical = (text: string) => (api.sep === "/" ? text : withoutLongPathPrefix(text).toLowerCase());
-  const [outer, inner] = [canonical(folder), canonical(path)];
-  const prefix = outer.endsWith(api.sep) ? outer : outer + api.sep;
-  return inner.startsWith(prefix) || inner + api.sep === prefix;
+  const { sep } = api;
+  const outer = sep === "/" ? folder : plainWindowsPath(folder);
+  const inner = sep === "/" ? path : plainWindowsPath(path);
+  if (outer.endsWith(sep)) return inner.startsWith(outer) || inner + sep === outer;
+  return inner.startsWith(outer) && (inner.length === outer.length || inner[outer.length] === sep);
 }
 
-const withoutLongPathPrefix = (path: string) => path.replace(/^\\\\\?\\UNC\\/i, "\\\\").replace(/^\\\\\?\\/, "");
+/** Without the prefix for long paths, and in one case. */
+const plainWindowsPath = (path: string) =>
+  path
+    .replace(/^\\\\\?\\UNC\\/i, "\\\\")
+    .replace(/^\\\\\?\\/, "")
+    .toLowerCase();
 
 export const withSlashes = (path: string, api: PathApi = nodePath): string =>
   api.sep === "/" ? path : path.replaceAll(api.sep, "/");

@@ -43,7 +43,9 @@ function usablePattern(name: string, pattern: string): string {
 export const formatRule = ({ name, pattern }: Rule): string => (pattern === undefined ? name : `${name}(${pattern})`);
 
 export function patternsFor(rules: readonly Rule[], name: string): string[] {
-  return rules.flatMap((rule) => (rule.name === name && rule.pattern !== undefined ? [rule.pattern] : []));
+  const patterns: string[] = [];
+  for (const rule of rules) if (rule.name === name && rule.pattern !== undefined) patterns.push(rule.pattern);
+  return patterns;
 }
 
 export function namesWholeTool(rules: readonly Rule[], tool: string): boolean {

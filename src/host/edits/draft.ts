@@ -6,7 +6,16 @@ import { type PathUse, pathRefusal } from "../../policy/paths.ts";
 import type { Access } from "../access.ts";
 import { requireAtMost, withOpenFile } from "../files.ts";
 import { pacer } from "../pace.ts";
-import { guard, type LocateOptions, locate, locateExisting, type Place, requireFile, requireRoot } from "../paths.ts";
+import {
+  guard,
+  guardPlace,
+  type LocateOptions,
+  locate,
+  locateExisting,
+  type Place,
+  requireFile,
+  requireRoot,
+} from "../paths.ts";
 import { absolutePath, entryAt, realEntry } from "../real-path.ts";
 import { gitLaunchPaths, repositoryOf } from "../repository.ts";
 import { walkTree } from "../tree.ts";
@@ -55,7 +64,7 @@ export class Draft {
       asked.stats || options.create || this.files.has(asked.real)
         ? asked
         : locateExisting(this.access, path, this.use, options);
-    if (place.stats && !options.blind) locate(this.access, place === asked ? path : place.real, "read", options);
+    if (place.stats && !options.blind) guardPlace(this.access, place, "read");
     const file = this.files.get(place.real) ?? (await this.load(place));
     if (!file.bytes && !options.create) throw new ToolError(`${file.shown} is deleted earlier in this change.`);
     this.files.set(place.real, file);

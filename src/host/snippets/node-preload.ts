@@ -1,5 +1,8 @@
-/** Run before a Node snippet, so that it imports and requires as a file in the working folder would. */
-export const NODE_PRELOAD = `
+/**
+ * Run before a Node snippet, so that it imports and requires as a file in the working folder would.
+ * The older hook for imports starts a thread, which takes as long as Node's own start, so it is added only if needed.
+ */
+export const nodePreload = (code: string): string => `
 const Module = require("node:module");
 const { join } = require("node:path");
 const { pathToFileURL } = require("node:url");
@@ -18,6 +21,6 @@ if (process.argv[1] === snippet && require("node:worker_threads").isMainThread) 
     next(specifier, context.parentURL === from ? { ...context, parentURL: to } : context);
   const source = "export const resolve = (" + hook + ")(" + JSON.stringify(urls) + ")";
   if (Module.registerHooks) Module.registerHooks({ resolve: hook(urls) });
-  else Module.register?.("data:text/javascript," + encodeURIComponent(source));
+  else if (${/\b(import|export)\b/.test(code)}) Module.register?.("data:text/javascript," + encodeURIComponent(source));
 }
 `;

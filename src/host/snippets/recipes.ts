@@ -6,7 +6,7 @@ import type { Environment } from "../process/environment.ts";
 import { type RuntimeName, runtimes } from "../process/runtimes.ts";
 import { shellArguments } from "../process/shell.ts";
 import { runProgram } from "../process/spawn.ts";
-import { NODE_PRELOAD } from "./node-preload.ts";
+import { nodePreload } from "./node-preload.ts";
 
 /** The first to run a lone source file. */
 const OLDEST_DOTNET = 10;
@@ -28,7 +28,7 @@ type Recipe = (setting: Setting) => Promise<{ args: string[]; env?: Environment 
 export const recipes: Record<RuntimeName, Recipe> = {
   async node({ code, save }) {
     // Node tells a module from CommonJS by its syntax.
-    return { args: ["--require", await save("preload.cjs", NODE_PRELOAD), await save("snippet.js", code)] };
+    return { args: ["--require", await save("preload.cjs", nodePreload(code)), await save("snippet.js", code)] };
   },
   python: async ({ code, save, workspace }) => ({
     // The hyphen keeps it from shadowing a module.

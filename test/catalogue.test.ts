@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
+import { jobs } from "../bench/jobs/scale.mjs";
 import { decline, start } from "./support/server.ts";
 import { initRepository, snapshot, tempFolder } from "./support/workspace.ts";
 
@@ -24,6 +25,11 @@ test("each tool is published as its snapshot says", async () => {
   expect(tools.map(({ name }) => name)).toEqual(declared.map(({ name }) => name));
   for (const tool of tools)
     await expect(`${JSON.stringify(tool, null, 2)}\n`).toMatchFileSnapshot(`__snapshots__/${tool.name}.json`);
+});
+
+test("the benchmark times each tool, apart from one that needs Endo", () => {
+  const timed = new Set(jobs.map(({ tool }) => tool));
+  expect(declared.map(({ name }) => name).filter((name) => !timed.has(name))).toEqual(["endo_execute"]);
 });
 
 test("schemas stay flat and plain, and every hint is stated", async () => {

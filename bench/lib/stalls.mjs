@@ -7,6 +7,8 @@ import { figure } from "./report.mjs";
 
 const MOST_MS = 20;
 const READ_EVERY_MS = 5;
+// Under 100 reads the p99 is simply the worst, so a short call is repeated.
+const ENOUGH = { leastCalls: 5, reads: 300, mostCalls: 100 };
 const TEXT = sourceText(2000);
 
 /** Reads go out on a clock, not one after another: else a long stall would count as one slow read among many. */
@@ -38,7 +40,8 @@ export const stallJob = ({ name, fill, before, call, check, after, ...common }) 
     await server.call("read_file", { path });
     const times = [];
     const later = [];
-    for (let turn = 1; turn <= (quick ? 1 : 5); turn++) {
+    const isDone = (calls) => calls >= (quick ? 1 : times.length < ENOUGH.reads ? ENOUGH.mostCalls : ENOUGH.leastCalls);
+    for (let turn = 1; !isDone(turn - 1); turn++) {
       const given = { ...input, turn, contender: "toolhost" };
       Object.assign(given, await before?.(given, server));
       const result = await readDuring(server, path, call(server, given));

@@ -1,4 +1,4 @@
-import { closeSync, constants, existsSync, fstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, openSync, readlinkSync, readSync } from "node:fs";
 import { Refusal, ToolError } from "../errors.ts";
 import { formatSize } from "../text/format.ts";
 import type { Access } from "./access.ts";
@@ -8,8 +8,6 @@ import { type ExistingPlace, locateExisting, requireFile } from "./paths.ts";
 export const CHUNK_BYTES = 1 << 20;
 /** What `chunks` yields. It stays in the processor's cache while it is looked at. */
 export const SCANNED_BYTES = 1 << 18;
-// The coarsest file system stamps in steps of two seconds.
-const SETTLED_MS = 2000;
 const HAS_DESCRIPTOR_LINKS = process.platform === "linux" && existsSync("/proc/self/fd");
 const READ_FLAGS = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
@@ -17,21 +15,14 @@ const READ_FLAGS = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBL
 export class OpenFile {
   readonly size: number;
   private readonly descriptor: number;
-  private readonly stats: Stats;
 
   constructor(real: string) {
     this.descriptor = openSync(real, READ_FLAGS);
-    this.stats = fstatSync(this.descriptor);
-    this.size = this.stats.size;
-    if (this.stats.isFile() && this.isAt(real)) return;
+    const stats = fstatSync(this.descriptor);
+    this.size = stats.size;
+    if (stats.isFile() && this.isAt(real)) return;
     this.close();
     throw new Refusal(`${real} was replaced while it was being opened. Try again.`);
-  }
-
-  /** Differs after any change. Undefined while the file is so fresh that a change might leave its times as they are. */
-  get version(): string | undefined {
-    const { dev, ino, size, mtimeMs, ctimeMs } = this.stats;
-    return Date.now() - Math.max(mtimeMs, ctimeMs) > SETTLED_MS ? [dev, ino, size, mtimeMs, ctimeMs].join() : undefined;
   }
 
   /** A folder on the way may have been swapped for a link since the path was checked. Linux can tell. */

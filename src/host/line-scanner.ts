@@ -1,31 +1,19 @@
 import { type OpenFile, SCANNED_BYTES } from "./files.ts";
 
-const FILES_REMEMBERED = 16;
-const countsByVersion = new Map<string, number[]>();
-
-/** Counts outlive a call while their file stays the same, or paging through a log would count it again for each page. */
-function countsFor({ version }: OpenFile): number[] {
-  if (!version) return [0];
-  const counts = countsByVersion.get(version) ?? [0];
-  countsByVersion.delete(version);
-  countsByVersion.set(version, counts);
-  for (const stale of [...countsByVersion.keys()].slice(0, -FILES_REMEMBERED)) countsByVersion.delete(stale);
-  return counts;
-}
-
-/** Finds lines in a file of any size, in flat memory. */
+/**
+ * Finds lines in a file of any size, in flat memory.
+ * No count outlives it: a write through a memory map can leave a file's size and times as they were.
+ */
 export class LineScanner {
   total?: number;
   /** The number of newlines before each chunk that was passed. */
-  private readonly newlinesBefore: number[];
+  private readonly newlinesBefore = [0];
 
   constructor(
     private readonly file: OpenFile,
     readonly newline: Buffer,
     private readonly signal: AbortSignal,
-  ) {
-    this.newlinesBefore = countsFor(file);
-  }
+  ) {}
 
   private get isLf(): boolean {
     return this.newline.length === 1 && this.newline[0] === 10;

@@ -1,5 +1,4 @@
 import * as fs from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { crc32, deflateSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -45,27 +44,14 @@ test("offset and limit page through small and large files alike", async () => {
   }
 });
 
-test("a large file that was counted before gives the right lines, also once it has changed", async () => {
-  // Beside the newline's own value with the high bit set, as in Ê and ⊊.
+test("lines deep in a large file are counted right, whatever bytes lie beside the newlines", async () => {
+  // Ê and ⊊ hold the newline's own byte with the high bit set.
   const lines = Array.from({ length: 200_000 }, (_, index) => `${"Ê⊊\v\t".slice(0, index % 5)}${index + 1}`);
-  const server = await start({ files: { open: lines.join("\n"), closed: `${lines.join("\n")}\n` } });
-  const longAgo = new Date(1e12);
-  fs.utimesSync(server.path("open"), longAgo, longAgo);
-  await sleep(2100);
-  const lineAt = async (path, offset) => (await server.ok("read_file", { path, offset, limit: 1 })).split("\n")[0];
-  const offsets = [150_000, -1, -1, 2, 199_999, ...fc.sample(fc.integer({ min: 1, max: 200_000 }), { seed: 1 })];
-  for (const path of ["open", "closed"]) {
-    const numbers = offsets.map((offset) => (offset < 0 ? lines.length : offset));
-    const expected = numbers.map((number) => `${number}\t${lines[number - 1]}`);
-    expect(await Promise.all(offsets.map((offset) => lineAt(path, offset)))).toEqual(expected);
-    expect(await lineAt(path, -1)).toBe(expected[1]);
+  const server = await start({ files: { log: lines.join("\n") } });
+  for (const offset of fc.sample(fc.integer({ min: 1, max: lines.length }), { seed: 1 })) {
+    const [first] = (await server.ok("read_file", { path: "log", offset, limit: 1 })).split("\n");
+    expect(first).toBe(`${offset}\t${lines[offset - 1]}`);
   }
-  // The same size and modification time, and one line fewer.
-  fs.writeFileSync(server.path("open"), lines.join("\n").replace("\n", " "));
-  fs.utimesSync(server.path("open"), longAgo, longAgo);
-  expect(await lineAt("open", 150_000)).toBe(`150000\t${lines[150_000]}`);
-  await sleep(2100);
-  expect(await lineAt("open", -1)).toBe(`199999\t${lines.at(-1)}`);
 });
 
 test("following the notes reads a long file whole, each page within the bound", async () => {

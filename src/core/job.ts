@@ -41,7 +41,6 @@ export class Job {
   private timer?: NodeJS.Timeout;
   private timeLeft: number;
   private timerStart = this.startedAt;
-  private isReleased = false;
   private quietSince = 0;
   private requestsMade = 0;
   private requestsOpen = 0;
@@ -90,9 +89,10 @@ export class Job {
   start(work: () => Promise<ToolResult>): Promise<ToolResult> {
     const { signal, session } = this.scope;
     if (signal.aborted) this.kill();
+    signal.addEventListener("abort", this.kill);
     session.running.add(this);
-    // Most calls end before they wait for anything, and need neither a listener nor a timer.
-    process.nextTick(this.watch);
+    // Most calls end before they wait for anything, and need no timer.
+    process.nextTick(() => this.startClock());
     work().then((result) => {
       this.release();
       session.running.delete(this);
@@ -162,16 +162,7 @@ export class Job {
     this.change = undefined;
   }
 
-  private readonly watch = (): void => {
-    const { signal } = this.scope;
-    if (this.isReleased) return;
-    if (signal.aborted) this.kill();
-    signal.addEventListener("abort", this.kill);
-    this.startClock();
-  };
-
   private release(): void {
-    this.isReleased = true;
     clearTimeout(this.timer);
     this.scope.signal.removeEventListener("abort", this.kill);
   }

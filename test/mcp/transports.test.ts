@@ -57,3 +57,26 @@ test.for(["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])(
     });
   },
 );
+
+test("a call that arrives together with its cancellation changes nothing", async () => {
+  const server = await start({ via: "old stdio", files: { kept: "x" } });
+  await server.ok("write_file", { path: "first", content: "x" });
+  await server.ok("run_command", { command: "echo" });
+  const calls = [
+    { name: "write_file", arguments: { path: "written", content: "x" } },
+    { name: "delete_file", arguments: { path: "kept" } },
+    { name: "run_command", arguments: { command: "echo x > made" } },
+  ];
+  for (const params of calls) {
+    const messages = [
+      { id: params.name, method: "tools/call", params },
+      { method: "notifications/cancelled", params: { requestId: params.name } },
+    ];
+    // One write, as when both have waited in the pipe.
+    server.transport._process.stdin.write(
+      messages.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join(""),
+    );
+    await server.ok("run_command", { command: "echo" });
+  }
+  expect(["written", "kept", "made"].filter(server.exists)).toEqual(["kept"]);
+});

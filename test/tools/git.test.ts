@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { Settings } from "../../src/host/git/settings.ts";
 import { makeRepository, words } from "../support/git.ts";
 import { posixTest, testWith } from "../support/requires.ts";
 import { accept, decline, eventually, start } from "../support/server.ts";
@@ -189,14 +190,23 @@ test("a commit's confirmation names its files, and none is asked for when there 
   expect(server.asked.map(({ message }) => message)).toEqual([expect.stringMatching(/Add b\n\nb.txt$/)]);
 });
 
-test.for([".gitconfig", ".config/git/config"])("settings in a new ~/%s count at once", async (name) => {
+test.for([".gitconfig", ".config/git/config", "system"])("settings in a new file %s count at once", async (name) => {
   const home = tempFolder();
-  const env = { HOME: home, XDG_CONFIG_HOME: "", GIT_CONFIG_NOSYSTEM: "1" };
+  const env = { HOME: home, XDG_CONFIG_HOME: "", GIT_CONFIG_SYSTEM: join(home, "system") };
   const server = await start({ root: makeRepository().top, env });
   await sleep(100);
   await server.ok("git_status");
   writeFiles(home, { [name]: "[alias]\nsync = push --force\n" });
   expect(await server.fails("git", words("sync"))).toContain("sync is an alias");
+});
+
+test("settings that depend on the branch lapse when a reftable repository's refs change", async () => {
+  const top = tempFolder({ ".git/HEAD": "ref: refs/heads/.invalid\n", ".git/reftable/tables.list": "1.ref\n" });
+  await sleep(100);
+  const settings = new Settings(top, "local\0file:.git/config\0includeif.onbranch:other.path\nmore\0", Date.now());
+  expect(settings.areCurrent).toBe(true);
+  writeFiles(top, { ".git/reftable/tables.list": "2.ref\n" });
+  expect(settings.areCurrent).toBe(false);
 });
 
 test("a stash comes back, survives a conflict, and asks each time before it is dropped", async () => {

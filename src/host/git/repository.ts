@@ -142,8 +142,8 @@ export class Repository {
   /** Runs a command as the user would, with their hooks, filters and signing. */
   async run(args: string[], options: GitOptions = {}): Promise<GitOutput> {
     const pinned = this.pinned(await this.settings());
-    // It may write to a file that held no settings, such as the system's.
-    if (args[0] === "config") knownSettings.delete(this.top);
+    // It may write settings, also to a file that did not exist.
+    knownSettings.delete(this.top);
     return this.start([...pinned, ...args], options, false);
   }
 

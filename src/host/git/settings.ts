@@ -7,6 +7,8 @@ import { gitFolderOf } from "../repository.ts";
 export const LIST_SETTINGS = ["config", "--list", "--null", "--show-scope", "--show-origin"];
 // File systems stamp coarsely, so a file that changed this recently may change again unseen.
 const SETTLED_MS = 50;
+/** Where the current branch is kept, in each of git's two formats. */
+const BRANCH_FILES = ["HEAD", "reftable/tables.list"];
 const NAMES_PROGRAM = /^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|gpg\.(.*\.)?program)$/s;
 const NAMES_TRANSPORT_PROGRAM =
   /^(core\.(sshcommand|askpass|alternaterefscommand)|credential\.(.*\.)?helper|remote\..*\.(upload|receive)pack)$/s;
@@ -28,11 +30,11 @@ function stampOf(path: string): number {
   }
 }
 
-/** Where git looks for the user's own settings. Its listing names none that is missing or empty. */
-function usersFiles(): string[] {
-  const { GIT_CONFIG_GLOBAL, HOME = homedir(), XDG_CONFIG_HOME } = process.env;
-  if (GIT_CONFIG_GLOBAL) return [resolve(GIT_CONFIG_GLOBAL)];
-  return [join(HOME, ".gitconfig"), join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "config")];
+/** Where git usually looks for the system's and the user's settings. Its listing names none that is missing or empty. */
+function outerFiles(): string[] {
+  const { GIT_CONFIG_SYSTEM = "/etc/gitconfig", GIT_CONFIG_GLOBAL, HOME = homedir(), XDG_CONFIG_HOME } = process.env;
+  if (GIT_CONFIG_GLOBAL) return [GIT_CONFIG_SYSTEM, GIT_CONFIG_GLOBAL];
+  return [GIT_CONFIG_SYSTEM, join(HOME, ".gitconfig"), join(XDG_CONFIG_HOME || join(HOME, ".config"), "git", "config")];
 }
 
 /** A repository's configuration as git listed it, good for as long as the files behind it stay the same. */
@@ -58,11 +60,11 @@ export class Settings {
       if (!origin) return [];
       if (!/^include(if\..*)?\.path$/s.test(key)) return [origin];
       // An included file may be empty, missing or meant for another branch today.
-      return [origin, absolutePath(value, dirname(origin)), join(gitFolder, "HEAD")];
+      return [origin, absolutePath(value, dirname(origin)), ...BRANCH_FILES.map((name) => join(gitFolder, name))];
     });
     const own = ["config", "config.worktree", "commondir"].map((name) => join(gitFolder, name));
     if (gitFolder !== join(top, ".git")) own.push(join(top, ".git"));
-    this.stamps = [...new Set([...own, ...usersFiles(), ...files])].map((path) => {
+    this.stamps = [...new Set([...own, ...outerFiles(), ...files])].map((path) => {
       const stamp = stampOf(path);
       return [path, stamp > listedAt - SETTLED_MS ? Number.NaN : stamp];
     });

@@ -8,9 +8,13 @@ import { includes, times, workload } from "./workload.mjs";
 const withModel = (turns) => ({
   runs: 9,
   async prepare({ root, defer }) {
-    writeFiles(root, { "a.ts": sourceText(20_000) });
+    const text = sourceText(20_000);
+    const [firstLine] = text.split("\n");
+    writeFiles(root, { "a.ts": text });
     const readAndAnswer = async (request) => {
       const { messages, tools } = await json(request);
+      const hasRead = messages.every(({ role, content }) => role !== "tool" || content.includes(firstLine));
+      if (!hasRead) return { choices: [{ message: { content: "A read failed." } }] };
       const read = { id: `call_${messages.length}`, function: { name: "read_file", arguments: '{"path":"a.ts"}' } };
       return {
         choices: [{ message: tools && messages.length < turns * 2 ? { tool_calls: [read] } : { content: "Done." } }],

@@ -99,21 +99,24 @@ export const branches = (count) =>
       gitIn(root)(["update-ref", "--stdin"], times(count, (at) => `create refs/heads/topic-${at} HEAD\n`).join(""));
     },
     bare: git("branch", "--all", "--verbose", "--sort=-committerdate"),
-    check: includes("topic-1"),
+    check: (answer) => assert.equal(answer.match(/topic-/g).length, count),
   });
 
-const inLongHistory = { prepare: () => repository(5000, 100_000), check: includes("Change 100000") };
+const inLongHistory = (count) => ({
+  prepare: () => repository(5000, 100_000),
+  check: (answer) => assert.ok([100_000, 100_001 - count].every((number) => answer.includes(`Change ${number}`))),
+});
 
 export const log = (count) =>
   workload("git_log", `${figure(count)} commits`, {
-    ...inLongHistory,
+    ...inLongHistory(count),
     args: { count },
     bare: git("log", `-${count}`, "--format=%h %as %an: %s"),
   });
 
 export const show = (count) =>
   workload("git", `${figure(count)} commits`, {
-    ...inLongHistory,
+    ...inLongHistory(count),
     detail: "`log --patch`",
     args: { subcommand: "log", args: ["--patch", `-${count}`] },
     bare: git("log", "--patch", `-${count}`),

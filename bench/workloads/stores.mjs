@@ -29,10 +29,14 @@ const amongTasks = among("tasks", "create_task", (number) => ({
 export const createTask = amongTasks("create_task", { args: { title: "One more" }, check: includes("Created task-") });
 export const listTasks = amongTasks("list_tasks", { check: includes(phrase(1, 5)) });
 export const exportTasks = amongTasks("export_tasks", { check: includes(phrase(1, 5)) });
-export const completeTask = amongTasks("complete_task", { args: { id: "task-1" }, check: includes("task-1 (done") });
+export const completeTask = amongTasks("complete_task", {
+  before: (_, server) => server.call("update_task", { id: "task-1", status: "pending" }),
+  args: { id: "task-1" },
+  check: includes("task-1 (done"),
+});
 export const updateTask = amongTasks("update_task", {
-  args: { id: "task-9", depends_on: ["task-1"] },
-  check: includes("waits for task-1"),
+  args: ({ turn }) => ({ id: "task-9", title: `Turn ${turn}`, depends_on: ["task-1"] }),
+  check: (answer, { turn }) => assert.ok(answer.endsWith(`waits for task-1) Turn ${turn}`)),
 });
 
 export const todoWrite = (count) =>

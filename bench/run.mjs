@@ -45,6 +45,8 @@ async function findJobs() {
     jobs.push(...module.jobs.map((job) => ({ group: "race", file, ...job })));
   }
   const isNamed = (job) => filters.some((text) => `${job.file} ${job.name}`.toLowerCase().includes(text.toLowerCase()));
+  // The race comes first, before the large inputs have filled this process and the page cache.
+  jobs.sort((a, b) => a.group.localeCompare(b.group));
   return jobs.filter((job) => ["all", job.group].includes(options.group) && (filters.length === 0 || isNamed(job)));
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { verdict } from "./goals.mjs";
 import { seeded, shuffled, tempFolder } from "./inputs.mjs";
+import { timeInRelay } from "./launcher.mjs";
 import { isInstalled, PEERS } from "./peers.mjs";
 import { figure } from "./report.mjs";
 import { createServer, isOnPath } from "./servers.mjs";
@@ -85,9 +86,10 @@ async function time(job, input, entrants, { quick }) {
       Object.assign(given, await job.before?.(given, server));
       // Ending a server that hangs fails its call, and with it the job.
       const watchdog = setTimeout(() => server?.close(), LONGEST_CALL_MS).unref();
-      const began = performance.now();
+      const clock = () => performance.now() - timeInRelay();
+      const began = clock();
       const answer = await call(server, given);
-      if (round >= warmups) times.push(performance.now() - began);
+      if (round >= warmups) times.push(clock() - began);
       clearTimeout(watchdog);
       try {
         await job.check(answer, given);

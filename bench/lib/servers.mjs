@@ -4,6 +4,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { tempFolder, writeFiles } from "./inputs.mjs";
 import { BENCH, PEER_NODE } from "./install.mjs";
+import { launch } from "./launcher.mjs";
 import { PEERS } from "./peers.mjs";
 import { overNewHttp, overOldHttp, overStdio } from "./rpc.mjs";
 
@@ -16,20 +17,11 @@ const cleanEnvironment = (home) => ({ PATH, HOME: home, TMPDIR: home, LANG: "C.U
 export const isOnPath = (program) => PATH.split(delimiter).some((folder) => existsSync(join(folder, program)));
 
 /** Runs a program to its end and returns what it printed. */
-export function run(program, args, { input, mayFail, extraEnv, ...options } = {}) {
-  return new Promise((resolve, reject) => {
-    const stdio = [input === undefined ? "ignore" : "pipe", "pipe", "pipe"];
-    const env = { ...cleanEnvironment(options.cwd ?? BENCH), ...extraEnv };
-    const child = spawn(program, args, { env, stdio, ...options });
-    const [output, errors] = [[], []];
-    child.stdout.on("data", (chunk) => output.push(chunk));
-    child.stderr.on("data", (chunk) => errors.push(chunk));
-    child.stdin?.on("error", () => {}).end(input);
-    child.on("error", reject).on("close", (code) => {
-      if (code === 0 || mayFail) resolve(Buffer.concat(output).toString() || Buffer.concat(errors).toString());
-      else reject(new Error(`${program} exited with ${code}: ${Buffer.concat(errors)}`));
-    });
-  });
+export async function run(program, args, { input, mayFail, extraEnv, ...options } = {}) {
+  const env = { ...cleanEnvironment(options.cwd ?? BENCH), ...extraEnv };
+  const { code, output, errors } = await launch({ program, args, input, options: { env, ...options } });
+  if (code === 0 || mayFail) return output || errors;
+  throw new Error(`${program} exited with ${code}: ${errors}`);
 }
 
 class Server {

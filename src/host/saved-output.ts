@@ -1,4 +1,5 @@
-import { appendFileSync, rmSync } from "node:fs";
+import { appendFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import type { Scratch } from "./scratch.ts";
 
 const SAVED_OUTPUT = { fileBytes: 64 * 1024 ** 2, sessionBytes: 256 * 1024 ** 2, sessionFiles: 200 };
@@ -41,7 +42,8 @@ export class SavedOutput {
   }
 
   private discard(): void {
-    if (this.path) rmSync(this.path, { force: true });
+    // Deleting 64 MB would hold up other calls. What cannot be deleted now goes with the session's folder.
+    if (this.path) rm(this.path, { force: true }).catch(() => {});
     this.path = undefined;
   }
 }

@@ -1,7 +1,8 @@
+import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { Refusal } from "../../errors.ts";
-import { absolutePath, entryAt, realPath } from "../real-path.ts";
+import { absolutePath } from "../real-path.ts";
 import { gitFolderOf } from "../repository.ts";
 
 export const LIST_SETTINGS = ["config", "--list", "--null", "--show-scope", "--show-origin"];
@@ -24,7 +25,7 @@ interface Setting {
 
 function stampOf(path: string): number {
   try {
-    return entryAt(realPath(path))?.ctimeMs ?? 0;
+    return statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
   } catch {
     return -1;
   }

@@ -1,3 +1,4 @@
+import "../../zod-settings.ts";
 import * as z from "zod";
 import { agentsSettings } from "./agents.ts";
 import { http } from "./http.ts";

@@ -20,6 +20,12 @@ function start() {
   return child.on("message", ({ id, ...result }) => waiting.get(id)(result));
 }
 
+/** Large outputs make it grow too, so each job gets a new one. */
+export function endLauncher() {
+  launcher?.kill();
+  launcher = undefined;
+}
+
 export async function launch(command) {
   const began = performance.now();
   const id = ++lastId;

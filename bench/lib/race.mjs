@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { verdict } from "./goals.mjs";
 import { seeded, shuffled, tempFolder } from "./inputs.mjs";
-import { timeInRelay } from "./launcher.mjs";
+import { endLauncher, timeInRelay } from "./launcher.mjs";
 import { isInstalled, PEERS } from "./peers.mjs";
 import { figure } from "./report.mjs";
 import { createServer, isOnPath } from "./servers.mjs";
@@ -47,6 +47,7 @@ export async function race(job, options) {
   } finally {
     await Promise.all(servers.map((server) => server.close()));
     for (const cleanup of cleanups.reverse()) await cleanup();
+    endLauncher();
   }
 }
 

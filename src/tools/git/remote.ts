@@ -165,13 +165,14 @@ export const gitPull = defineTool({
     // Left without a choice, git refuses to pull into a branch that has diverged.
     const settings = (await repository.settings()).get("pull.rebase") ? [] : ["pull.rebase=false"];
     const output = await repository.run(["pull", "--quiet", "--no-edit", ...source], { settings });
-    const [status, after = ""] = await Promise.all([describeStatus(repository), commitOf(repository, "HEAD")]);
+    const status = await describeStatus(repository);
     if (output.code !== 0) {
       const hasStopped = operationIn(repository) && status.includes("\nConflicts:");
       throw hasStopped
         ? new ToolError(`The pull stopped at conflicts.\n${status}`)
         : failure(repository, output, "Not pulled.");
     }
+    const after = (await commitOf(repository, "HEAD")) ?? "";
     if (before === after) return `Already up to date.\n${status}`;
     if (!before) return `Pulled up to ${after.slice(0, 7)}\n${status}`;
     const counts = await repository.ask(["diff", ...NO_DIFF_PROGRAMS, "--numstat", "-z", before, after, "--"]);

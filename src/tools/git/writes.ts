@@ -33,7 +33,7 @@ export async function commitOf(repository: Repository, revision: string): Promis
 
 /** The files that going from HEAD to a revision changes or, with `merging`, that bringing it in does. */
 export async function changedBy(repository: Repository, revision: string, merging = false): Promise<string[]> {
-  const [head, commit] = await Promise.all([commitOf(repository, "HEAD"), commitOf(repository, revision)]);
+  const [head, commit] = [await commitOf(repository, "HEAD"), await commitOf(repository, revision)];
   if (!commit) return [];
   if (!head) return repository.names(["ls-tree", "-r", "--name-only", "-z", commit]);
   const base = merging ? (await repository.look(["merge-base", head, commit])).stdout.trim() : "";

@@ -67,10 +67,15 @@ export function workerPool<Input, Output>(name: string, limits: WorkerLimits) {
         if ("error" in reply) reject(new ToolError(reply.error));
         else resolve(reply.output);
       };
+      // Until the thread has ended it can go on growing, and the next task would be blamed.
+      const onExcess = () => {
+        detach();
+        worker.terminate().then(() => reject(tooLarge()), reject);
+      };
       const onAbort = () => onError(signal?.reason);
       const tooSlow = () => onError(new ToolError(`This took over ${timeoutSeconds} s. Try a smaller part.`));
       const deadline = setTimeout(tooSlow, timeoutSeconds * 1000);
-      const watch = watchesProcess ? watchGrowth(memoryMb, () => onError(tooLarge())) : undefined;
+      const watch = watchesProcess ? watchGrowth(memoryMb, onExcess) : undefined;
       signal?.addEventListener("abort", onAbort);
       worker.on("message", onReply).on("error", onError).postMessage(input);
     });

@@ -2,6 +2,7 @@ import { Server, type Tool } from "@modelcontextprotocol/server";
 import { hintsOf, listingsFor } from "./core/catalogue.ts";
 import type { Session } from "./core/session.ts";
 import type { Setup } from "./core/setup.ts";
+import { lazily } from "./lazily.ts";
 import { instructionsFor } from "./mcp/instructions.ts";
 import type { Policy } from "./policy/policy.ts";
 import { version } from "./version.ts";
@@ -13,15 +14,7 @@ export interface Connection extends Setup {
   isGreeted?: boolean;
 }
 
-/** Loads a module at first use, so that none of them delays the tool list. */
-function lazily<Module>(load: () => Promise<Module>): () => Promise<Module> {
-  let loading: Promise<Module> | undefined;
-  return () => {
-    loading ??= load();
-    return loading;
-  };
-}
-
+// Loaded at first use, so that none of them delays the tool list.
 const toolCalls = lazily(() => import("./mcp/tool-calls.ts"));
 const prompts = lazily(() => import("./mcp/prompts.ts"));
 const resources = lazily(() => import("./mcp/resources.ts"));

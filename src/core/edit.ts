@@ -44,8 +44,7 @@ export async function performEdit(edit: Edit, approval: Approval, context: ToolC
   if ("text" in first) return first;
 
   const shown = await preview(context, first.changes);
-  // A parallel call may have been granted the tool meanwhile.
-  if (!approval.isGiven()) await approval.obtain({ diff: shown.text });
+  await approval.obtain({ diff: shown.text });
   context.session.plan.refuseChanges("change");
   return locked(async (commit) => {
     const changedMeanwhile =

@@ -1,16 +1,13 @@
+import { lazily } from "../../lazily.ts";
 import { ownTurn } from "../pace.ts";
 
 // undici loads all of these. Reading `Headers` makes Node load its own fetch.
 const PARTS = [() => import("node:http2"), () => globalThis.Headers, () => import("undici")];
-let loading: Promise<void> | undefined;
 
 /** Loads the HTTP client a part at a time, since in one piece it holds up other calls for some 40 ms. */
-export function loadHttpClient(): Promise<void> {
-  loading ??= (async () => {
-    for (const load of PARTS) {
-      await load();
-      await ownTurn();
-    }
-  })();
-  return loading;
-}
+export const loadHttpClient = lazily(async () => {
+  for (const load of PARTS) {
+    await load();
+    await ownTurn();
+  }
+});

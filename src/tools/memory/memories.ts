@@ -17,6 +17,7 @@ const labelled = ({ id, categories, isGlobal }: Memory, ...more: string[]) => {
   return `mem-${id}${labels.length > 0 ? ` (${labels.join(", ")})` : ""}`;
 };
 
+/** Without `toLocaleDateString`, whose first use loads the locale data. */
 const localDay = (time: number) =>
   new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 

@@ -96,9 +96,10 @@ export async function startWithModel(script, { provider, model, config, env, ...
 
 /** Follows a call that may have become a job to its result. */
 export async function followed(server, first) {
-  const [, id] = /^Still running as (job-\d+)/.exec(first) ?? [];
   let text = first;
-  while (id && /^(Still running|job-\d+: running)/.test(text)) {
+  while (first.startsWith("Still running") && /^(Still running|job-\d+: running)/.test(text)) {
+    // With a handoff of milliseconds, job_output can itself become a job, which then holds the result.
+    const [id] = /job-\d+/.exec(text);
     text = (await server.call("job_output", { id, wait_seconds: 10 })).text;
   }
   return text;
